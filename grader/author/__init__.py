@@ -1,0 +1,1 @@
+"""The author's tools: new, build, verify, release and the demo class."""

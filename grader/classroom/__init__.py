@@ -1,0 +1,1 @@
+"""Runs many judges, and keeps their results."""

@@ -1,0 +1,35 @@
+"""File helpers that several layers share."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """A reader, or a run that was killed, sees the old file or the new one and never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_tree(root: Path, *folders: Path) -> dict[str, bytes]:
+    """The files in trusted folders, by their path from root, without caches and dotfiles."""
+    found = sorted(path.relative_to(root) for folder in folders for path in folder.rglob("*"))
+    return {
+        path.as_posix(): (root / path).read_bytes()
+        for path in found
+        if not any(part.startswith((".", "__pycache__")) for part in path.parts) and (root / path).is_file()
+    }
+
+
+def digest(files: Mapping[str, bytes]) -> str:
+    total = hashlib.sha256()
+    for name in sorted(files):
+        total.update(f"{name!a} {len(files[name])} ".encode())
+        total.update(files[name])
+    return total.hexdigest()

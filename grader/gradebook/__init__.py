@@ -1,0 +1,1 @@
+"""The instructor's spreadsheets: adjustments coming in, grades going out."""

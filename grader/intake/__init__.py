@@ -1,0 +1,1 @@
+"""From what was handed in to the statements that each step needs. Nothing here runs student code."""

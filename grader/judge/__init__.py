@@ -1,0 +1,1 @@
+"""Runs the checks against a sandbox and decides. It never runs student code."""

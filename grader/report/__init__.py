@@ -1,0 +1,1 @@
+"""Every output, rendered from Result and from nothing else."""

@@ -1,0 +1,1 @@
+"""The student's loop: check, watch, hint, and checks inside a notebook."""
