@@ -1,0 +1,64 @@
+"""Reads the sample answers in solutions/<assignment>/samples/<step>.py."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.author.lesson import CELL_START, is_code, parse, read_source, refusal
+from grader.course import Assignment
+
+HEADER = re.compile(r"# %% (?:right|wrong(?P<ids>(?: +[^\s:,]+)*)) *: *(?P<title>\S.*)")
+
+
+@dataclass(frozen=True)
+class Sample:
+    step: str
+    right: bool
+    mistakes: tuple[str, ...]
+    title: str
+    source: str  # appended to the reference, it replaces the step
+    where: str  # the file and line of its header
+
+
+def load_samples(assignment: Assignment) -> list[Sample]:
+    paths = {path.stem: path for path in sorted(assignment.private.glob("samples/[!.]*.py"))}
+    for step, path in paths.items():
+        if step not in assignment.steps:
+            raise refusal(path, 1, f"name this file after one of the steps: {', '.join(assignment.steps)}.")
+    return [sample for step in assignment.steps if step in paths for sample in _read(assignment, paths[step])]
+
+
+def _read(assignment: Assignment, path: Path) -> list[Sample]:
+    lines = read_source(path).split("\n")
+    # A header that lost its %% counts too, or its sample would silently replace the one above it.
+    starts = [
+        index
+        for index, line in enumerate(lines)
+        if CELL_START.match(line) or re.match(r"#[ %]*(right|wrong)\b[\w -]*:", line)
+    ]
+    ends = [*starts, len(lines)]
+    for node in parse(path, "\n".join(lines[: ends[0]])).body:
+        if not lines[node.lineno - 1].startswith('"""'):
+            raise refusal(path, node.lineno, "this code belongs to no sample. Each brings its own imports.")
+    return [_sample(assignment, path, a + 1, lines[a:b]) for a, b in zip(starts, ends[1:], strict=True)]
+
+
+def _sample(assignment: Assignment, path: Path, line: int, lines: list[str]) -> Sample:
+    step, (first, *body) = path.stem, lines
+    header = HEADER.fullmatch(first.rstrip())
+    if not header:
+        forms = "'# %% right: a few words' or '# %% wrong MISTAKE-ID: a few words'"
+        raise refusal(path, line, f"a sample starts with {forms}.")
+    mistakes = tuple((header["ids"] or "").split())
+    known = assignment.mistakes_of(step)
+    for mistake in mistakes:
+        if mistake not in known:
+            listed = f"In assignment.toml, '{step}' lists: {', '.join(known) or 'none'}."
+            raise refusal(path, line, f"unknown mistake id '{mistake}'. {listed}")
+    # Otherwise the reference would be graded in its place, and pass.
+    if not any(
+        is_code(text) and re.search(rf"(def|class|as|import) +{step}\b|^{step}\b", text) for text in body
+    ):
+        raise refusal(path, line, f"this sample does not define '{step}'.")
+    source = "\n".join(body).strip("\n") + "\n"
+    return Sample(step, header["ids"] is None, mistakes, header["title"], source, f"{path}, line {line}")

@@ -1,0 +1,203 @@
+"""`grader verify`: tests an assignment's checks against answers whose marks are known."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from grader.author.lesson import read_source
+from grader.author.mistake_ids import refuse_unknown_ids
+from grader.author.samples import Sample, load_samples
+from grader.author.skeleton import skeletons
+from grader.classroom.pool import Task, grade_locally
+from grader.course import Assignment, mention
+from grader.report.text import plain
+from grader.result import Result, StepResult
+
+LIMIT_SHARE = 0.25  # a right answer four times slower than the reference still passes
+REFERENCE = "The reference gets full points, in a quarter of its time limits"
+SKELETON = "The skeleton gets no points"
+IDLE = "Functions that do nothing get no points"
+CURRENT = "The skeletons are current"
+COLUMNS = ("Right answers", "Wrong answers", "Mistakes shown", "Hints")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A submission, and the marks that it should get."""
+
+    claim: str
+    where: str
+    files: dict[str, bytes]
+    points: Literal["full", "none", "some"]
+    sample: Sample | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str  # the row or cell of the tables that it belongs to
+    where: str
+    text: str
+
+
+def verify(assignment: Assignment, seeds: int, jobs: int, reference_only: bool) -> bool:
+    refuse_unknown_ids(assignment)
+    samples = [] if reference_only else load_samples(assignment)
+    cases = _cases(assignment, samples, reference_only)
+    findings = [] if reference_only else [*_stale(assignment), *_gaps(assignment, samples)]
+    findings += _grade(assignment, cases, seeds, jobs)
+    console = Console(markup=False, highlight=False, emoji=False)
+    claims = [REFERENCE] if reference_only else [REFERENCE, SKELETON, IDLE, CURRENT]
+    overview = Table(plain(assignment.name), "")
+    for claim in claims:
+        overview.add_row(claim, _verdict(findings, claim))
+    console.print(overview)
+    if not reference_only:
+        console.print(_step_table(assignment, samples, findings))
+    for finding in findings:
+        console.print(plain(f"{finding.where}\n    {finding.text}"), soft_wrap=True)
+    console.print(f"Problems: {len(findings) or 'none'}. Seeds: {seeds}.")
+    return not findings
+
+
+def _cases(assignment: Assignment, samples: list[Sample], reference_only: bool) -> list[Case]:
+    def script(text: str) -> dict[str, bytes]:
+        return {assignment.skeleton.name: text.encode()}
+
+    reference = read_source(assignment.reference)
+    cases = [Case(REFERENCE, str(assignment.reference), script(reference), "full")]
+    if reference_only:
+        return cases
+    for path, text in skeletons(assignment).items():
+        cases.append(Case(SKELETON, str(path), {path.name: text.encode()}, "none"))
+    # A bare `pass` would be taken for a stub, and never meet the checks.
+    idle = "".join(
+        f"def {step}(*args):\n    nothing = None\n    return nothing\n" for step in assignment.steps
+    )
+    cases.append(Case(IDLE, "A file of functions that return None", script(idle), "none"))
+    for sample in samples:
+        claim = f"{sample.step} {COLUMNS[0 if sample.right else 1]}"
+        files = script(f"{reference}\n\n# %%\n{sample.source}")
+        cases.append(
+            Case(claim, f"{sample.where} ({sample.title})", files, "full" if sample.right else "some", sample)
+        )
+    return cases
+
+
+def _stale(assignment: Assignment) -> Iterator[Finding]:
+    for path, text in skeletons(assignment).items():
+        if not path.exists() or read_source(path) != text:
+            yield Finding(CURRENT, str(path), f"Out of date. Run: grader build {assignment.name}")
+
+
+def _gaps(assignment: Assignment, samples: list[Sample]) -> Iterator[Finding]:
+    right, _, shown, hints = COLUMNS
+    for step in assignment.steps.values():
+        own = [sample for sample in samples if sample.step == step.id]
+        path = str(assignment.private / "samples" / f"{step.id}.py")
+        if not any(sample.right for sample in own):
+            yield Finding(
+                f"{step.id} {right}", path, "No right answer besides the reference. Add '# %% right: ...'."
+            )
+        for mistake in assignment.mistakes_of(step.id):
+            if not any(mistake in sample.mistakes for sample in own):
+                advice = f"No wrong answer shows {mistake}. Add '# %% wrong {mistake}: ...'."
+                yield Finding(f"{step.id} {shown}", path, advice)
+        if not step.hints:
+            yield Finding(
+                f"{step.id} {hints}", mention(assignment.manifest, step.id), f"{step.id} has no hints."
+            )
+
+
+def _grade(assignment: Assignment, cases: list[Case], seeds: int, jobs: int) -> list[Finding]:
+    def task(index: int, hidden: bool, seed: int) -> Task:
+        case = cases[index]
+        only = _affected(assignment, case.sample.step, hidden) if case.sample else ()
+        share = LIMIT_SHARE if case.claim == REFERENCE else 1.0
+        return Task(str(index), case.files, hidden, only, salt=str(seed or ""), limit_share=share)
+
+    tasks = (
+        task(i, hidden, seed) for hidden in (True, False) for seed in range(seeds) for i in range(len(cases))
+    )
+    console = Console(stderr=True)
+    total = 2 * seeds * len(cases)
+    graded = grade_locally(assignment, tasks, jobs)
+    failures: dict[tuple[int, bool], list[str]] = defaultdict(list)
+    for done, result in track(
+        graded, "Verifying", total, console=console, transient=True, disable=not console.is_terminal
+    ):
+        if problems := list(_problems(cases[int(done.student)], result)):
+            failures[int(done.student), done.hidden].append("\n    ".join(problems))
+    findings = []
+    for (index, hidden), texts in sorted(failures.items()):
+        how_often = f", with {len(texts)} of {seeds} seeds" if seeds > 1 else ""
+        text = f"{'Hidden' if hidden else 'Public'} checks{how_often}: {min(texts)}"
+        findings.append(Finding(cases[index].claim, cases[index].where, text))
+    return findings
+
+
+def _affected(assignment: Assignment, step: str, hidden: bool) -> tuple[str, ...]:
+    """The step and, where points are at stake, those that need it."""
+    affected = [step]
+    for later in assignment.steps.values():
+        if hidden and set(later.needs) & set(affected):
+            affected.append(later.id)
+    return tuple(affected)
+
+
+def _problems(case: Case, result: Result) -> Iterator[str]:
+    if result.problem:
+        yield f"it could not be graded: {result.problem}"
+        return
+    for step in result.steps:
+        if step.status == "error":
+            yield f"a check of {step.id} broke. {_evidence(step)}"
+        elif case.points == "none":
+            if step.score:
+                earned = "; ".join(check.title for check in step.checks if check.status == "passed")
+                yield f"{step.id} gets {step.score:g} points for no work, from: {earned}"
+        elif case.sample and not case.sample.right and step.id == case.sample.step:
+            yield from _misjudged(case.sample, step)
+        elif step.status != "passed" or step.mistakes:
+            yield f"{step.id} is right, but gets {step.score:g} of {step.max_score:g} points. {_evidence(step)}"
+
+
+def _misjudged(sample: Sample, step: StepResult) -> Iterator[str]:
+    meant, named, offered = set(sample.mistakes), set(step.mistakes), {cause.id for cause in step.offered}
+    if step.status == "passed":
+        yield f"{step.id} is wrong, but gets full points."
+    elif not named <= meant <= named | offered:
+        offer = f" and offered {_listed(offered)}" if offered else ""
+        yield f"expected {_listed(meant)}, but they named {_listed(named)}{offer}. {_evidence(step)}"
+
+
+def _listed(mistakes: set[str]) -> str:
+    return ", ".join(sorted(mistakes)) or "no mistake"
+
+
+def _evidence(step: StepResult) -> str:
+    failed = [check for check in step.checks if check.status in ("failed", "error")]
+    lines = [f"{check.title} -> {check.message} {check.mistakes or ''}".strip() for check in failed]
+    return "".join(f"\n      {line}" for line in lines or step.notes)
+
+
+def _verdict(findings: list[Finding], claim: str) -> str:
+    return "FAILED" if any(finding.claim == claim for finding in findings) else "ok"
+
+
+def _step_table(assignment: Assignment, samples: list[Sample], findings: list[Finding]) -> Table:
+    table = Table("Step", *COLUMNS)
+    for step in assignment.steps.values():
+        own = [sample for sample in samples if sample.step == step.id]
+        right = sum(sample.right for sample in own)
+        shown = len({mistake for sample in own for mistake in sample.mistakes})
+        counts = (right, len(own) - right, f"{shown}/{len(assignment.mistakes_of(step.id))}", len(step.hints))
+        verdicts = (_verdict(findings, f"{step.id} {column}") for column in COLUMNS)
+        table.add_row(
+            step.id, *(f"{count} {verdict}" for count, verdict in zip(counts, verdicts, strict=True))
+        )
+    return table
