@@ -19,9 +19,9 @@ def start_step_checker(name):
     for folder in (here, here / ".grader" / name, here / name, *here.parents):
         if (folder / "exercises" / name).is_dir():
             sys.path.insert(0, str(folder))
-            from grader.student.kernel import StepChecker
+            from grader.student.kernel import attach
 
-            return StepChecker(folder, name)
+            return attach(folder, name)
     raise FileNotFoundError(f"Put {name}.zip in {here} (Colab: Files, Upload) and run this cell again.")
 
 
