@@ -3,6 +3,8 @@
 All cells and helper files share one run of line numbers, which `Program.locate` turns back into places.
 """
 
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -40,3 +42,64 @@ class Answer:
     uses: frozenset[str] = frozenset()  # other steps that it reaches, directly or not
     # The dotted name of each imported thing that its code reaches without passing through another step.
     imported: dict[str, Place] = field(default_factory=dict)
+
+
+class Listing:
+    """The student's lines as written, numbered from 1 across cells and files."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self._starts: list[int] = []
+        self._origins: list[tuple[str, int | None]] = []
+
+    def add(self, file: str, cell: int | None, lines: list[str]) -> int:
+        """Append a cell or a script, and return the number of its first line."""
+        self._starts.append(len(self.lines) + 1)
+        self._origins.append((file, cell))
+        self.lines += lines
+        return self._starts[-1]
+
+    def place(self, line: int) -> Place:
+        part = bisect_right(self._starts, line) - 1
+        file, cell = self._origins[part]
+        return Place(file, line - self._starts[part] + 1, cell)
+
+    def code(self, first: int, last: int) -> Code:
+        return Code(self.place(first), "\n".join(self.lines[first - 1 : last]).rstrip())
+
+    def around(self, line: int, reach: int) -> Code:
+        part = bisect_right(self._starts, line)
+        end = self._starts[part] - 1 if part < len(self._starts) else len(self.lines)
+        return self.code(max(line - reach, self._starts[part - 1]), min(line + reach, end))
+
+
+@dataclass(frozen=True)
+class Program:
+    file: str  # the graded one
+    answers: dict[str, Answer]
+    listing: Listing
+    planner: Callable[[str, frozenset[str]], list[Statement]]
+    notes: list[str] = field(default_factory=list)  # for the student
+    flags: list[str] = field(default_factory=list)  # for the instructor
+
+    def plan(self, step: str, replaced: frozenset[str] = frozenset()) -> list[Statement]:
+        """What to execute, in order and in a fresh namespace, to get this step and nothing else.
+
+        A step in `replaced` appears with empty source where its definition stands, or first if it is
+        missing. Statements with a `module` run when that helper module is first imported.
+        """
+        return self.planner(step, replaced)
+
+    # Line numbers come back from the sandbox, so they can be anything.
+
+    def locate(self, line: int) -> Place | None:
+        return self.listing.place(line) if self._has(line) else None
+
+    def excerpt(self, line: int) -> Code | None:
+        return self.listing.around(line, 3) if self._has(line) else None
+
+    def text(self, line: int) -> str:
+        return self.listing.lines[line - 1] if self._has(line) else ""
+
+    def _has(self, line: int) -> bool:
+        return 1 <= line <= len(self.listing.lines)
