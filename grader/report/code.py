@@ -1,0 +1,81 @@
+"""The student's code as highlighted lines, numbered as in their editor."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from markupsafe import Markup, escape
+
+from grader.report.text import plain
+from grader.result import Code, Place
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+MAX_LINES = 80
+MAX_COLUMNS = 300
+# Prefixes of pygments' token types, and the class of each in the style sheet.
+_CLASSES = {
+    "Token.Keyword": "keyword",
+    "Token.Operator.Word": "keyword",
+    "Token.Literal.String.Doc": "comment",
+    "Token.Literal.String": "string",
+    "Token.Literal.Number": "number",
+    "Token.Comment": "comment",
+    "Token.Name.Function": "name",
+    "Token.Name.Class": "name",
+    "Token.Name.Builtin": "name",
+}
+
+
+class Line(NamedTuple):
+    number: int
+    html: Markup
+    marked: bool
+
+
+class Listing(NamedTuple):
+    lines: list[Line]
+    left_out: int
+
+
+def listing(code: Code, places: Iterable[Place | None]) -> Listing:
+    """Marks the places that lie in the code. Long code is cut to the part around the first of them."""
+    start = code.start
+    source = plain(code.text).rstrip("\n").split("\n")
+    marked = {
+        place.line - start.line
+        for place in places
+        if place and (place.file, place.cell) == (start.file, start.cell)
+    }.intersection(range(len(source)))
+    first = max(0, min(min(marked, default=0) - MAX_LINES // 2, len(source) - MAX_LINES))
+    shown = [
+        line if len(line) <= MAX_COLUMNS else line[:MAX_COLUMNS] + "…"
+        for line in source[first : first + MAX_LINES]
+    ]
+    highlighted = enumerate(_highlight("\n".join(shown)), first)
+    lines = [Line(start.line + index, Markup(html), index in marked) for index, html in highlighted]
+    return Listing(lines, len(source) - len(shown))
+
+
+def _highlight(source: str) -> list[str]:
+    lines = [""]
+    for _, token, text in _lexer().get_tokens_unprocessed(source + "\n"):
+        style = _style(token)
+        for index, piece in enumerate(str(escape(text)).split("\n")):
+            if index:
+                lines.append("")
+            lines[-1] += f'<span class="{style}">{piece}</span>' if style and piece else piece
+    return lines[:-1]
+
+
+@cache
+def _style(token: object) -> str:
+    return next((style for prefix, style in _CLASSES.items() if str(token).startswith(prefix)), "")
+
+
+@cache
+def _lexer() -> "Lexer":
+    from pygments.lexers.python import PythonLexer  # slow to load, and a passing report shows no code
+
+    return PythonLexer()

@@ -1,0 +1,135 @@
+"""The instructor's page: what to teach again, what needs a person, and every student's result."""
+
+import base64
+import hashlib
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import quote
+
+from grader.report.markup import TEMPLATES
+from grader.report.text import key_failures, without_numbers
+from grader.result import Result, StepResult
+
+
+class Row(NamedTuple):
+    result: Result
+    name: str
+    link: str
+    steps: dict[str, StepResult]
+    remarks: list[str]
+
+
+class Group(NamedTuple):
+    """Students who fail one step in the same way."""
+
+    step: str
+    mistake: str  # empty if it has no name
+    text: str
+    rows: list[Row]
+
+
+class StepRate(NamedTuple):
+    step: StepResult
+    passed: int
+    failed: int
+    unwritten: int
+
+
+def render_dashboard(results: Iterable[Result], unplaced: Sequence[tuple[str, str]]) -> str:
+    """Reads no step's charts, code or output, so a caller may drop them to save memory."""
+    rows = sorted(map(_row, results), key=lambda row: (row.name.casefold(), row.link))
+    # Unreadable work says nothing about what the class has understood.
+    readable = [row for row in rows if not row.result.problem]
+    scored = [row.result for row in rows if row.result.score is not None]
+    scores = [result.score or 0.0 for result in scored]
+    steps = {step.id: step for row in rows for step in row.result.steps}
+    groups = _groups(readable)
+    script = TEMPLATES.get_template("dashboard.js").render()
+    return TEMPLATES.get_template("dashboard.html").render(
+        title=rows[0].result.title if rows else "No submissions",
+        rows=rows,
+        steps=list(steps.values()),
+        median=statistics.median(scores) if scores else None,
+        mean=statistics.fmean(scores) if scores else None,
+        full_marks=sum(score >= result.max_score for score, result in zip(scores, scored, strict=True)),
+        bins=_histogram(scored),
+        rates=[_rate(step, readable) for step in steps.values()],
+        named=[group for group in groups if group.mistake],
+        unnamed=[group for group in groups if not group.mistake],
+        attention=_attention(rows),
+        unplaced=unplaced,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _row(result: Result) -> Row:
+    name = result.who.name if result.who and result.who.name else result.student
+    link = f"students/{quote(result.student, safe='', errors='surrogateescape')}/report.html"
+    applies = {
+        "grader fault": result.score is None,
+        "unreadable": result.problem and result.score is not None,
+        "flagged": result.flags,
+        "late penalty": result.penalty,
+        "adjusted": result.adjustments,
+    }
+    remarks = [remark for remark, holds in applies.items() if holds]
+    remarks += dict.fromkeys(mistake for step in result.steps for mistake in step.mistakes)
+    return Row(result, name, link, {step.id: step for step in result.steps}, remarks)
+
+
+def _histogram(scored: list[Result]) -> list[int]:
+    """Students per tenth of the maximum score; full marks have the eleventh bin to themselves."""
+    bins = [0] * 11
+    for result in scored:
+        tenths = 10 * (result.score or 0.0) / result.max_score if result.max_score else 10
+        bins[int(max(0, min(10, tenths)))] += 1
+    return bins
+
+
+def _rate(step: StepResult, rows: list[Row]) -> StepRate:
+    seen = [row.steps[step.id].status for row in rows if step.id in row.steps]
+    return StepRate(step, seen.count("passed"), seen.count("failed"), seen.count("todo"))
+
+
+def _groups(rows: list[Row]) -> list[Group]:
+    """The commonest first. An unnamed failure shows the first student's message as its example."""
+    groups: dict[tuple[str, str, str], Group] = {}
+    for row in rows:
+        for step in row.result.steps:
+            if step.status == "failed":
+                for mistake, text in _causes(step):
+                    key = (step.id, mistake, "" if mistake else without_numbers(text))
+                    groups.setdefault(key, Group(step.id, mistake, text, [])).rows.append(row)
+    return sorted(groups.values(), key=lambda group: -len(group.rows))
+
+
+def _causes(step: StepResult) -> list[tuple[str, str]]:
+    if step.mistakes:
+        wording = {mistake.id: mistake.what for mistake in step.advice}
+        return [(mistake, wording.get(mistake, "")) for mistake in dict.fromkeys(step.mistakes)]
+    if step.offered:
+        return [("", " Or: ".join(cause.what for cause in step.offered))]
+    first = [check.message or f"Fails: {check.title}" for check in key_failures(step)[:1]]
+    return [("", (first or step.notes or ["Fails without a message."])[0][:300])]
+
+
+def _attention(rows: list[Row]) -> list[tuple[str, str, list[Row]]]:
+    """Kind, reason and students. One broken check can hit a whole class, so equal reasons are listed once."""
+    found: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in rows:
+        result = row.result
+        broken = [step for step in result.steps if step.status == "error"]
+        if result.score is None or broken:
+            where = ", ".join(f"`{step.id}`" for step in broken) or "this work"
+            found["Grader fault", result.problem or f"The grader broke on {where}: no score yet."].append(row)
+        elif result.problem:
+            found["Unreadable", result.problem].append(row)
+        elif result.steps and all(step.status == "todo" for step in result.steps):
+            found["No answers", "No step is written. It may be the wrong file."].append(row)
+        for flag in dict.fromkeys(result.flags):
+            found["Flagged", flag].append(row)
+    order = ["Grader fault", "Unreadable", "No answers", "Flagged"]
+    return sorted(((*key, who) for key, who in found.items()), key=lambda item: order.index(item[0]))

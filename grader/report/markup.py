@@ -1,0 +1,37 @@
+"""The template engine behind the report and the dashboard. Every value is escaped on its way in."""
+
+import re
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from grader.report.text import plain
+
+
+def _harmless(value: object) -> object:
+    return plain(value) if type(value) is str else value
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(plain(text)))))
+
+
+def _points(value: float | None, sign: str = "") -> str:
+    """A score that the grader could not give is a question mark, never a zero."""
+    return "?" if value is None else f"{round(value, 2) + 0:{sign}.10g}".replace("-", "−")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("grader.report"),
+    autoescape=True,
+    auto_reload=False,
+    finalize=_harmless,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters.update(prose=_prose, points=_points, counted=_count)

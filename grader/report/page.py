@@ -1,0 +1,47 @@
+"""The student's report: one HTML file that needs no network and no JavaScript."""
+
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from grader.report.charts import draw
+from grader.report.code import listing
+from grader.report.markup import TEMPLATES
+from grader.report.text import key_failures, standing
+from grader.result import Result
+
+MAX_BYTES = 290_000
+TEMPLATES.globals.update(draw=draw, listing=listing, key_failures=key_failures, standing=standing)
+
+
+def render_report(result: Result) -> str:
+    return _render("report.html", result)
+
+
+def render_step(result: Result, step_id: str) -> str:
+    """One step for a notebook's output cell. Its styles reach nothing outside it."""
+    return _render("fragment.html", replace(result, steps=[s for s in result.steps if s.id == step_id]))
+
+
+def _render(name: str, result: Result) -> str:
+    """A page that is too large is rendered again from less and less of the result, until it fits."""
+    template = TEMPLATES.get_template(name)
+    page = template.render(result=result, shortened=False)
+    room = 128
+    while room and len(page.encode()) > MAX_BYTES:
+        steps = [_shorten(replace(step, charts=[]), room) for step in result.steps[: 8 * room]]
+        shorter = replace(_shorten(replace(result, steps=[]), room), steps=steps)
+        page = template.render(result=shorter, shortened=True)
+        room //= 2
+    return page
+
+
+def _shorten(value: Any, room: int) -> Any:
+    if isinstance(value, str):
+        return value if len(value) <= 32 * room else value[: 32 * room] + "…"
+    if isinstance(value, list):
+        return [_shorten(item, room) for item in value[:room]]
+    if isinstance(value, Struct):
+        return replace(value, **{name: _shorten(field, room) for name, field in asdict(value).items()})
+    return value

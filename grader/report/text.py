@@ -1,0 +1,77 @@
+"""What every format says about a step, and how it says so in plain text."""
+
+import re
+import textwrap
+
+from grader.result import CheckResult, StepResult
+
+# Control characters but tab and newline, bidi overrides, and what UTF-8 or XML cannot hold.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(text: str) -> str:
+    """Spells out each character that could act on a terminal or reorder a line, as Python would."""
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def key_failures(step: StepResult) -> list[CheckResult]:
+    """The failed checks to read first: one for each named mistake, or else two that fail differently.
+
+    One bug usually fails several checks, and the rest would only repeat it.
+    """
+    failed = [check for check in step.checks if check.status in ("failed", "error")]
+    named: dict[str, CheckResult] = {}
+    unnamed: dict[object, CheckResult] = {}
+    for check in failed:
+        for mistake in check.mistakes:
+            named.setdefault(mistake, check)
+        unnamed.setdefault(check.place or without_numbers(check.message), check)
+    chosen = list(named.values()) or list(unnamed.values())[:2]
+    return [check for check in failed if any(check is other for other in chosen)]
+
+
+def without_numbers(message: str) -> str:
+    """Inputs are random, so two failures of one kind differ in their numbers."""
+    return re.sub(r"(?<![\w.])-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?", "#", message)
+
+
+def standing(step: StepResult) -> str:
+    """Why the step has its status, where its checks alone do not say."""
+    if step.status == "error":
+        return "The grader broke on this step, so it has no score yet. That is not your fault."
+    if step.status == "todo":
+        return f"`{step.id}` is not written yet."
+    if step.status == "blocked":
+        return f"This step waits for {_names(step.waits_for) or 'an earlier step'}."
+    if not step.stand_ins:
+        return ""
+    helped = f"It was checked with a working {_names(step.stand_ins)} in place of yours"
+    if step.status == "passed":
+        return f"Your `{step.id}` is right. {helped}, so that a mistake costs points only once."
+    return f"Your `{step.id}` has a problem of its own. {helped}, and such a run shows no values."
+
+
+def step_feedback(step: StepResult) -> str:
+    parts = [standing(step), *step.notes]
+    shown = key_failures(step)
+    parts += [_evidence(check) for check in shown]
+    if more := sum(check.status == "failed" and check not in shown for check in step.checks):
+        parts.append(f"{more} more {'check fails' if more == 1 else 'checks fail'}.")
+    parts += [f"{mistake.what}\nWhy: {mistake.why}\nNext: {mistake.next}" for mistake in step.advice]
+    for index, cause in enumerate(step.offered):
+        parts.append(f"{'Or' if index else 'Possibly'}: {cause.what}\nWhy: {cause.why}\nNext: {cause.next}")
+    return plain("\n\n".join(filter(None, parts)))
+
+
+def _names(steps: list[str]) -> str:
+    return " and ".join(f"`{step}`" for step in steps)
+
+
+def _evidence(check: CheckResult) -> str:
+    facts = {"At": check.place, "Input": check.given, "Expected": check.expected, "Got": check.actual}
+    lines = [check.message] if check.message else []
+    for label, fact in facts.items():
+        if fact:
+            lines.append(f"{label + ':':<10}" + str(fact).replace("\n", "\n" + " " * 10))
+    heading = "Check failed" if check.status == "failed" else "Not judged"
+    return "\n".join([f"{heading}: {check.title}", *(textwrap.indent(line, "  ") for line in lines)])
