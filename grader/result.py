@@ -95,6 +95,7 @@ class Adjustment(Struct, frozen=True):
     step: str
     points: float  # what it adds to the score
     comment: str
+    set_to: float | None = None  # the score that the instructor gave in place of the grader's
 
 
 class Student(Struct, frozen=True, omit_defaults=True):

@@ -1,0 +1,176 @@
+"""The instructor's changes to scores, from a CSV file in the output folder that no run overwrites."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.course import Assignment
+from grader.errors import UsageError
+from grader.files import write_atomically
+from grader.gradebook.late import DAY, Extension, LateOptions, LatePolicy, load_policy
+from grader.gradebook.table import Table, fold, read_deadline, read_number, read_table, write_table
+from grader.result import Adjustment, Result, Student
+
+ADJUSTMENTS_FILE = "adjustments.csv"
+COLUMNS = ["student", "step", "add points", "set score", "extension", "days late", "comment"]
+_LATE_FLAG = "Lateness: "
+
+
+@dataclass
+class Changes:
+    """What the file says about one student."""
+
+    scores: list[Adjustment] = field(default_factory=list)
+    extension: Extension | None = None
+    days_late: float | None = None
+
+
+@dataclass(frozen=True)
+class Adjuster:
+    policy: LatePolicy
+    changes: dict[str, Changes]
+
+    def apply(self, result: Result) -> Result:
+        """Works from the raw scores alone, so applying it again changes nothing."""
+        changes = self.changes.get(result.student, Changes())
+        adjustments, earned = _adjust(result, changes.scores)
+        if changes.days_late is None:
+            late = self.policy.lateness(result.who or Student(result.student), changes.extension)
+        else:
+            late = self.policy.charge(changes.days_late, "as set by the instructor")
+        penalty = round(min(earned or 0, late.days * self.policy.percent_per_day / 100 * result.max_score), 2)
+        flags = [flag for flag in result.flags if not flag.startswith(_LATE_FLAG)]
+        return replace(
+            result,
+            score=None if earned is None else round(earned - penalty, 2),
+            penalty=float(penalty),
+            lateness=late.text,
+            adjustments=adjustments,
+            flags=flags + [_LATE_FLAG + late.doubt] * bool(late.doubt),
+        )
+
+
+def _adjust(result: Result, wanted: list[Adjustment]) -> tuple[list[Adjustment], float | None]:
+    """What each adjustment adds, and the score before any penalty: None while a fault is not settled."""
+    steps = {step.id: step.score for step in result.steps}
+    total = sum(score or 0 for score in steps.values()) if result.raw_score is None else result.raw_score
+    applied = []
+    # Steps come before the total, and in each the score is set before points are added.
+    for change in sorted(wanted, key=lambda change: (not change.step, change.set_to is None)):
+        before = (steps.get(change.step) or 0) if change.step else total
+        points = change.points if change.set_to is None else round(change.set_to - before, 2)
+        applied.append(replace(change, points=float(points)))
+        total += points
+    settled = {change.step for change in wanted if change.set_to is not None}
+    faults = {step for step, score in steps.items() if score is None}
+    known = result.raw_score is not None or "" in settled or (faults and faults <= settled)
+    return applied, max(0.0, round(total, 2)) if known else None
+
+
+def load_adjustments(
+    out: Path, assignment: Assignment, students: Sequence[Student], late: LateOptions
+) -> Adjuster:
+    policy = load_policy(out, late)
+    path = out / ADJUSTMENTS_FILE
+    if not path.exists():
+        write_atomically(path, write_table([COLUMNS]))
+    table = read_table(
+        path, lambda row: "student" in row and len(row) > 1, f"the columns {', '.join(COLUMNS)}"
+    )
+    reader = _RowReader(table, assignment, students, policy)
+    for number, row in table.rows:
+        try:
+            reader.add(row)
+        except ValueError as error:
+            raise UsageError(f"{path}, row {number}: {error}.") from None
+    for who in students:  # a missing time zone must stop the run before it grades anybody
+        policy.lateness(who, reader.changes.get(who.id, Changes()).extension)
+    policy.save(out)
+    return Adjuster(policy, reader.changes)
+
+
+class _RowReader:
+    def __init__(self, table: Table, assignment: Assignment, students: Sequence[Student], policy: LatePolicy):
+        self.table, self.assignment, self.policy = table, assignment, policy
+        self.changes: dict[str, Changes] = {}
+        self.students = {who.id: who for who in students}
+        self.known_as: dict[str, set[str]] = defaultdict(set)
+        for who in students:
+            # Spreadsheets drop the zeros that lead a number.
+            for name in (who.id, who.id.lstrip("0"), who.name, who.email, who.lms_id, who.lms_id.lstrip("0")):
+                self.known_as[fold(name)].add(who.id)
+
+    def add(self, row: list[str]) -> None:
+        """Raises ValueError with the reason."""
+        for title, value in zip(self.table.header, row, strict=True):
+            if value.strip() and fold(title) not in COLUMNS:
+                raise ValueError(f"'{value}' is under '{title}', which is not one of {', '.join(COLUMNS)}")
+        name, step, add, set_to, extension, days_late, comment = (self.table.cell(row, c) for c in COLUMNS)
+        who, step = self._student(name), self._step(step)
+        changes = self.changes.setdefault(who.id, Changes())
+        if add and set_to:
+            raise ValueError("fill in 'add points' or 'set score', not both")
+        if set_to:
+            changes.scores.append(Adjustment(step, 0, comment, self._new_score(set_to, step, changes)))
+        elif add or comment:
+            changes.scores.append(Adjustment(step, read_number(add or "0"), comment))
+        if extension or days_late:
+            if (extension and days_late) or changes.extension is not None or changes.days_late is not None:
+                raise ValueError(f"{who.id} may have one extension or one 'days late', not two")
+            if step:
+                raise ValueError("lateness is about the whole assignment. Give it a row with no step")
+            changes.extension = _extension(extension) if extension else None
+            changes.days_late = _days(days_late) if days_late else None
+
+    def _student(self, name: str) -> Student:
+        if not name:
+            raise ValueError("it names no student")
+        # grades.csv, where names are copied from, puts an apostrophe before what looks like a formula.
+        found = self.known_as.get(fold(name)) or self.known_as.get(fold(name.removeprefix("'")), set())
+        if name in self.students:
+            return self.students[name]
+        if not found:
+            raise ValueError(f"there is no student '{name}'. Use an id from grades.csv")
+        if len(found) > 1:
+            raise ValueError(f"'{name}' could be {' or '.join(sorted(found)[:5])}. Use one of these ids")
+        return self.students[min(found)]
+
+    def _step(self, name: str) -> str:
+        steps = self.assignment.steps
+        if not name or name in steps:
+            return name
+        found = [step.id for step in steps.values() if fold(name) in (fold(step.id), fold(step.title))]
+        if len(found) != 1:
+            raise ValueError(f"there is no step '{name}'. Leave it empty, or use one of {', '.join(steps)}")
+        return found[0]
+
+    def _new_score(self, text: str, step: str, changes: Changes) -> float:
+        score = read_number(text)
+        most = self.assignment.steps[step].points if step else self.assignment.max_score
+        if not 0 <= score <= most:
+            raise ValueError(
+                f"'set score' must be from 0 to {most:g}, not {text}. For a bonus, use 'add points'"
+            )
+        if any(change.step == step and change.set_to is not None for change in changes.scores):
+            raise ValueError("an earlier row sets the same score")
+        return score
+
+
+def _extension(text: str) -> Extension:
+    length = re.fullmatch(r"\+?([\d.,]+) *(d|days?|h|hours?)", text, re.IGNORECASE)
+    if length:
+        return _days(length[1]) * (DAY if length[2][0] in "dD" else DAY / 24)
+    if re.fullmatch(r"\+?\d{1,3}([.,]\d+)?", text):
+        raise ValueError(f"the extension '{text}' has no unit. Write '{text} days', '{text} hours' or a date")
+    return read_deadline(text)
+
+
+def _days(text: str) -> float:
+    count = read_number(text)
+    if not 0 <= count <= 1000:
+        raise ValueError(f"'{text}' must be from 0 to 1000")
+    return count

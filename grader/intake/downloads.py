@@ -1,0 +1,193 @@
+"""Reads who handed in what from the names in an LMS's bulk download."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from dateutil import parser
+
+from grader.errors import Unreadable, UsageError
+from grader.intake.archives import MB, Entry
+from grader.intake.submission import Work, is_code
+from grader.result import Student
+
+_CANVAS = re.compile(
+    r"(?:(?P<late_anon>LATE_|late_)?anon_(?P<anon>[A-Za-z0-9]{5})|(?P<name>[^\sA-Z.]*?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
+    r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
+)
+_MOODLE = re.compile(r"(?P<name>.+?)_(?:(?P<id>\d*)_)?assignsubmission_[a-z0-9]+_?(?P<file>.*)")
+_BRIGHTSPACE = re.compile(
+    r"(?P<id>\d+)-(?P<second>\d+) - (?P<name>.+?) - (?P<day>(?:(?! - ).){0,20}?\d{4}(?:-\d\d-\d\d)?),? "
+    r"(?P<hour>\d{1,2})\D?(?P<minute>\d\d)\s?(?P<half>[AaPp]\.?[Mm]\.?)?(?: - (?P<file>.+))?"
+)
+_BLACKBOARD = re.compile(r"(?P<owner>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
+_GRADESCOPE_INDEX = "submission_metadata.yml"
+_MAX_INDEX_BYTES = 1024 * MB
+
+
+@dataclass
+class Claim:
+    """Work that belongs to a student. `who.id` is only a wish, which collect makes safe and unique."""
+
+    who: Student
+    work: Work
+    person: str  # equal for one person's claims, and only for those
+    attempt: str = ""
+    flags: list[str] = field(default_factory=list)
+
+
+def recognise(entries: list[Entry]) -> list[Claim]:
+    """The claims of the download that these siblings are, if they are one."""
+    readers: list[Callable[[list[Entry]], list[Claim]]] = [
+        _moodle,
+        _brightspace,
+        _blackboard,
+        _canvas,
+        _gradescope,
+    ]
+    return max((reader(entries) for reader in readers), key=len)
+
+
+def _matches(pattern: re.Pattern[str], entries: list[Entry]) -> list[tuple[Entry, re.Match[str]]]:
+    return [
+        (entry, match)
+        for entry in entries
+        if len(entry.name) < 999 and (match := pattern.fullmatch(entry.name))
+    ]
+
+
+def _label(name: str, number: str) -> str:
+    return "-".join([*name.split(), *number.split()])
+
+
+def _canvas(entries: list[Entry]) -> list[Claim]:
+    found = _matches(_CANVAS, [entry for entry in entries if not entry.is_folder])
+    # Names such as hw_1_2_ada.py fit the pattern by chance, but not these facts about a real download.
+    users = {(m["id"], m["anon"], m["name"]) for _, m in found}
+    if (
+        2 * len(found) < sum(is_code(entry.name) or entry.is_zip or entry.is_folder for entry in entries) - 1
+        or len(users) != len({user[:2] for user in users})
+        or len(found) != len({m.group("id", "anon", "attachment", "page") for _, m in found})
+    ):
+        return []
+    scripts = Counter(m.group("id", "anon") for entry, m in found if is_code(entry.name))
+    claims = []
+    for entry, m in found:
+        name, number, file = m["name"] or "", m["id"] or f"anon-{m['anon']}", m["file"] or m["page"]
+        if (
+            scripts[m.group("id", "anon")] > 1
+        ):  # Canvas numbers a file handed in again, which breaks its import
+            file = re.sub(r"^(\w+)-\d+\.py$", r"\1.py", file)
+        late = bool(m["late"] or m["late_anon"])
+        who = Student(_label(name, number), name, "canvas", number, entry=entry.name, marked_late=late)
+        claims.append(Claim(who, [(file, entry)], number))
+    return claims
+
+
+def _moodle(entries: list[Entry]) -> list[Claim]:
+    claims = []
+    for entry, m in _matches(_MOODLE, entries):
+        number = m["id"] or ""
+        who = Student(_label(m["name"], number), m["name"], "moodle", number, entry=entry.name)
+        claims.append(Claim(who, [(m["file"], entry)], who.id))
+    return claims
+
+
+def _brightspace(entries: list[Entry]) -> list[Claim]:
+    claims = []
+    for entry, m in _matches(_BRIGHTSPACE, entries):
+        stamp = f"{m['day']} {m['hour']}:{m['minute']} {m['half'] or ''}"
+        # Accounts differ on which of the two numbers is the student's, so both are in the id.
+        label = _label(m["name"], f"{m['id']} {m['second']}")
+        who = Student(label, m["name"], "brightspace", m["id"], entry=entry.name, submitted=_time(stamp))
+        claims.append(Claim(who, [(m["file"] or "", entry)], label, stamp))
+    return claims
+
+
+def _blackboard(entries: list[Entry]) -> list[Claim]:
+    found = _matches(_BLACKBOARD, entries)
+    # Both the title and the username may hold "_". A receipt says where one ends, and the title is shared.
+    title = os.path.commonprefix([m["owner"] for _, m in found]).rpartition("_")[0]
+    names: dict[str, str] = {}
+    for entry, m in found:
+        if m["file"] is None and not entry.is_folder:
+            with suppress(Unreadable):
+                line = re.match(r"[^:\n]*: *(.*) \((.+)\)", entry.head(400).decode(errors="replace"))
+                if line and m["owner"].endswith(f"_{line[2]}"):
+                    names[m["owner"]] = line[1]
+                    title = min(title, m["owner"].removesuffix(f"_{line[2]}"), key=len)
+    claims = []
+    for entry, m in found:
+        user = m["owner"].removeprefix(f"{title}_")
+        time = _time("{}-{}-{} {}:{}:{}".format(*m["time"].split("-")))
+        who = Student(user, names.get(m["owner"], ""), "blackboard", user, entry=entry.name, submitted=time)
+        claims.append(Claim(who, [(m["file"] or "receipt.txt", entry)], m["owner"], m["time"]))
+    return claims
+
+
+def _gradescope(entries: list[Entry]) -> list[Claim]:
+    by_name = {entry.name: entry for entry in entries}
+    if _GRADESCOPE_INDEX not in by_name or by_name[_GRADESCOPE_INDEX].is_folder:
+        return []
+    index = _read_index(by_name[_GRADESCOPE_INDEX])
+    unlisted = [name for name in by_name if re.fullmatch(r"submission_\d+", name) and name not in index]
+    claims = []
+    for folder in [*index, *unlisted]:
+        created, submitters = index.get(folder, ("", []))
+        entry = by_name.get(folder)
+        work = [("" if entry.is_folder else entry.name, entry)] if entry else []
+        for person in submitters or [{}]:
+            name, sid, email = (person.get(key, "") for key in (":name", ":sid", ":email"))
+            label = _label(
+                name, sid or email or folder
+            )  # not the folder if avoidable: each attempt has a new one
+            who = Student(label, name, "gradescope", sid, email, folder, _time(created))
+            flags = [] if person else [f"{_GRADESCOPE_INDEX} does not say who handed in {folder}."]
+            claims.append(Claim(who, work, email or label, folder, flags))
+    return claims
+
+
+def _read_index(entry: Entry) -> dict[str, tuple[str, list[dict[str, str]]]]:
+    """Each submission's time and submitters. Read as events, since most of the file is earlier results."""
+    import yaml
+
+    times: dict[str, str] = {}
+    people: dict[str, list[dict[str, str]]] = {}
+    trail: list[str | None] = []  # per open collection: the current key, None before a key, "-" in a list
+    anchors: dict[str | None, str] = {}
+    try:
+        text = re.sub(rb"(?m)^\.\.\.\r?$", b"", entry.read(_MAX_INDEX_BYTES))  # real exports hold such lines
+        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
+            if isinstance(event, yaml.CollectionStartEvent):
+                if len(trail) == 3 and trail[1] == ":submitters":
+                    people[str(trail[0])].append({})
+                trail.append(None if isinstance(event, yaml.MappingStartEvent) else "-")
+                continue
+            if isinstance(event, yaml.CollectionEndEvent):
+                trail.pop()
+            elif isinstance(event, yaml.NodeEvent) and trail:
+                value = anchors[event.anchor] = getattr(event, "value", anchors.get(event.anchor, ""))
+                if trail[-1] is None:
+                    trail[-1] = value
+                    people.setdefault(str(trail[0]), [])
+                    continue
+                if len(trail) == 2 and trail[1] == ":created_at":
+                    times[str(trail[0])] = value
+                elif len(trail) == 4 and trail[1] == ":submitters":
+                    people[str(trail[0])][-1][str(trail[3])] = value
+            if trail and trail[-1] != "-":
+                trail[-1] = None
+    except (yaml.YAMLError, Unreadable, KeyError) as error:
+        raise UsageError(f"{entry.path} does not say who handed in what: {error}") from None
+    return {folder: (times.get(folder, ""), found) for folder, found in people.items()}
+
+
+def _time(text: str) -> datetime | None:
+    try:
+        return parser.parse(text)
+    except (ValueError, OverflowError):
+        return None

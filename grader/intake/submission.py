@@ -1,0 +1,98 @@
+"""One student's files, read on demand and within limits."""
+
+import re
+from collections import Counter, deque
+from dataclasses import dataclass, field
+
+from grader.errors import Unreadable
+from grader.intake.archives import MAX_DEPTH, MAX_ENTRIES, MB, Entry
+from grader.result import Student
+
+MAX_TOTAL_BYTES = 256 * MB
+MAX_ZIP_NESTING = 3
+_NAMED_FILES, _HEAD_BYTES = 20, 256  # of other files, enough to tell what was handed in instead of code
+
+Work = list[
+    tuple[str, Entry]
+]  # each under the student's own name for it; "" for the folder that holds it all
+
+
+def is_code(name: str) -> bool:
+    """Browsers and editors add .txt or .json to a file as they save it."""
+    return re.search(r"\.(py|ipynb)(\.txt|\.json)?$", name, re.IGNORECASE) is not None
+
+
+@dataclass
+class Submission:
+    who: Student
+    work: Work
+    flags: list[str] = field(default_factory=list)  # for the instructor; read() adds what it left out
+
+    def read(self) -> dict[str, bytes]:
+        """The scripts and notebooks by relative path or, failing those, the first bytes of other files."""
+        reader = _Reader(self.work)
+        files = reader.code or reader.heads()
+        if reader.problems and not reader.code:
+            raise Unreadable(" ".join(reader.problems[:3]))
+        left_out = [f"Left out: {problem}" for problem in reader.problems[:3]]
+        self.flags += [flag for flag in left_out if flag not in self.flags]
+        return files
+
+
+class _Reader:
+    """Walks breadth first, so that a huge data set is left out before the work that lies above it."""
+
+    def __init__(self, work: Work) -> None:
+        self.code: dict[str, bytes] = {}
+        self.problems: list[str] = []
+        self._others: Work = []
+        self._bytes = self._entries = 0
+        self._queue = deque((name, entry, 0) for name, entry in work)
+        uses: Counter[str] = Counter()
+        while self._queue:
+            name, entry, zips = self._queue.popleft()
+            if entry.refusal:
+                self.problems.append(f"{name or entry.name} {entry.refusal}.")
+            elif entry.is_folder or entry.is_zip:
+                try:
+                    self._enter(name, entry, zips + entry.is_zip)
+                except Unreadable as problem:
+                    self.problems.append(str(problem))
+            elif is_code(name):
+                # Not left out when unreadable: an untouched skeleton might be graded in its place.
+                self._charge(entry)
+                uses[name] += 1
+                self.code[f"copy {uses[name]}/{name}" if name in self.code else name] = entry.read()
+            else:
+                self._others.append((name, entry))
+
+    def heads(self) -> dict[str, bytes]:
+        return {name: entry.head(_HEAD_BYTES) for name, entry in self._others[:_NAMED_FILES]}
+
+    def _enter(self, name: str, entry: Entry, zips: int) -> None:
+        if zips > MAX_ZIP_NESTING:
+            raise Unreadable(f"{entry.name} is past the limit of {MAX_ZIP_NESTING} zips inside each other.")
+        if name.count("/") >= MAX_DEPTH:
+            raise Unreadable(f"{entry.name} is past the limit of {MAX_DEPTH} folders inside each other.")
+        if entry.is_zip:
+            self._charge(entry)
+        inside = entry.children() if self._entries <= MAX_ENTRIES else []
+        self._entries += len(inside)
+        if self._entries > MAX_ENTRIES:
+            raise Unreadable(
+                f"{entry.name} takes the work past the limit of {MAX_ENTRIES:,} files and folders."
+            )
+        self._queue += ((f"{name}/{child.name}" if name else child.name, child, zips) for child in inside)
+
+    def _charge(self, entry: Entry) -> None:
+        entry.check_size()
+        if self._bytes + entry.size > MAX_TOTAL_BYTES:
+            raise Unreadable(
+                f"{entry.name} takes the work past the limit of {MAX_TOTAL_BYTES // MB} MB in all."
+            )
+        self._bytes += entry.size
+
+
+def whole(entry: Entry) -> Work:
+    """The work of somebody who handed in just this file, folder or zip."""
+    return [("" if entry.is_folder or entry.is_zip else entry.name, entry)]
