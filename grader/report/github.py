@@ -53,7 +53,7 @@ def publish(results: Sequence[Result], folder: Path) -> None:
 def _append(summary: Path, blocks: Iterator[str]) -> None:
     with summary.open("ab") as file:
         for block in blocks:
-            data = block.encode(errors="replace")
+            data = block.encode()
             if file.tell() + len(data) > SUMMARY_BYTES:
                 file.write(b"\nThe rest does not fit in a summary. The HTML reports have all of it.\n")
                 return

@@ -29,4 +29,4 @@ def render_results(result: Result) -> bytes:
         "stdout_visibility": "hidden",
         "tests": tests,
     }
-    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False).encode(errors="replace")
+    return json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False).encode()

@@ -1,6 +1,8 @@
-"""JUnit XML: a suite per student, and a test case per step."""
+"""JUnit XML: a suite per student, and a test case per step.
 
-import re
+All text goes through `plain`, which spells out the characters that XML cannot hold.
+"""
+
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -10,7 +12,6 @@ from grader.result import Result, StepResult
 
 # An unwritten step is a failure: CI pages show a skipped test as nothing to worry about.
 OUTCOMES = {"failed": "failure", "todo": "failure", "blocked": "skipped", "error": "error"}
-NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
 def render_junit(results: Sequence[Result]) -> bytes:
@@ -21,7 +22,7 @@ def render_junit(results: Sequence[Result]) -> bytes:
         _count(suite)
     _count(root)
     indent(root)
-    return NOT_XML.sub("\ufffd", tostring(root, encoding="unicode")).encode()
+    return tostring(root, encoding="unicode").encode()
 
 
 def _case(result: Result, step: StepResult) -> Element:

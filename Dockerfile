@@ -1,0 +1,16 @@
+# `grader grade` needs Linux for its sandbox; this image gives it one on macOS and Windows. See docs/ci.md.
+FROM python:3.11-slim
+
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends libseccomp2 \
+    && rm -rf /var/lib/apt/lists/*
+
+# The CPU build of torch comes first, in a layer of its own: PyPI's brings gigabytes of CUDA.
+ENV PIP_NO_CACHE_DIR=1
+COPY constraints.txt /tmp/constraints.txt
+RUN pip install -c /tmp/constraints.txt --no-deps --index-url https://download.pytorch.org/whl/cpu torch
+RUN --mount=target=/source pip install -c /tmp/constraints.txt /source
+
+WORKDIR /data
+ENTRYPOINT ["grader"]
+CMD ["--help"]

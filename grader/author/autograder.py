@@ -1,0 +1,74 @@
+"""`grader export gradescope`: the autograder zip of one assignment."""
+
+import io
+import json
+import re
+import shlex
+import sys
+import zipfile
+from importlib import metadata
+from pathlib import Path
+
+from grader.course import ENGINE, Assignment
+from grader.errors import UsageError
+from grader.files import read_tree, write_atomically
+from grader.report.verdict import NOT_GRADED
+
+SCRIPTS = Path(__file__).with_name("gradescope")
+ANSWER_MB = 192  # what Gradescope's default 768 MB leaves, beside two copies of torch
+
+
+def build_autograder(assignment: Assignment, to: Path) -> list[str]:
+    _refuse_unsafe(assignment, to)
+    memory_mb = min(assignment.memory_mb, ANSWER_MB)
+    settings = (
+        f"assignment={shlex.quote(assignment.name)}\n"
+        f"python_version={sys.version_info.major}.{sys.version_info.minor}\n"
+        f"memory_mb={memory_mb}\n"
+    )
+    engine = read_tree(ENGINE.parent, ENGINE)
+    files: dict[str, str | bytes] = {
+        # Read as text, since a checkout on Windows may have given them line ends that bash refuses.
+        **{name: (SCRIPTS / name).read_text(encoding="utf-8") for name in ("setup.sh", "run_autograder")},
+        "settings.sh": settings,
+        "requirements.txt": "".join(f"{line}\n" for line in _requirements()),
+        "not_graded.json": json.dumps({"output": NOT_GRADED, "output_format": "text", "tests": []}),
+        **{name: content for name, content in engine.items() if not name.startswith("grader/bundled/")},
+        **assignment.grading_files(),
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o100755 if (SCRIPTS / name).is_file() else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    write_atomically(to, buffer.getvalue())
+    return [
+        f"Autograder: {to}",
+        f"Upload it under Configure Autograder, and set the autograder's points to {assignment.max_score:g}.",
+        f"An answer gets {memory_mb} MB there. The zip holds the hidden checks, so keep it from students.",
+    ]
+
+
+def _refuse_unsafe(assignment: Assignment, to: Path) -> None:
+    if not assignment.reference.is_file():
+        raise UsageError(f"{assignment.reference} is missing. Name the instructor's course with --course.")
+    for source in (ENGINE, assignment.public.parent):
+        if to.resolve().is_relative_to(source):
+            raise UsageError(f"{to} lies in {source}, which students get. Choose an --out outside it.")
+    if to.exists() and not (zipfile.is_zipfile(to) and zipfile.Path(to, "run_autograder").exists()):
+        raise UsageError(f"{to} exists and is no autograder zip. Choose another --out.")
+
+
+def _requirements() -> list[str]:
+    """The versions installed here, so that Gradescope grades as this machine does."""
+    lines = []
+    for requirement in metadata.requires("stepgrader") or []:
+        if "extra ==" in requirement:
+            continue
+        name = re.split(r"[^\w.-]", requirement)[0]
+        try:
+            lines.append(f"{name}=={metadata.version(name).partition('+')[0]}")
+        except metadata.PackageNotFoundError:  # a Linux-only package, seen from macOS or Windows
+            lines.append(requirement)
+    return lines
