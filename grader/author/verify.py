@@ -163,7 +163,8 @@ def _problems(case: Case, result: Result) -> Iterator[str]:
         elif case.sample and not case.sample.right and step.id == case.sample.step:
             yield from _misjudged(case.sample, step)
         elif step.status != "passed" or step.mistakes:
-            yield f"{step.id} is right, but gets {step.score:g} of {step.max_score:g} points. {_evidence(step)}"
+            points = f"{step.score:g} of {step.max_score:g} points"
+            yield f"{step.id} is right, but gets {points}. {_evidence(step)}"
 
 
 def _misjudged(sample: Sample, step: StepResult) -> Iterator[str]:

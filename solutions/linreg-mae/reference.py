@@ -181,8 +181,8 @@ def stochastic_gradient_descent(parameters, learning_rate):
     # BEGIN SOLUTION
     with torch.no_grad():
         for parameter in parameters:
-            parameter.sub_(parameter.grad, alpha=learning_rate)
-            parameter.grad = None
+            parameter -= learning_rate * parameter.grad
+            parameter.grad.zero_()
     # END SOLUTION
 
 

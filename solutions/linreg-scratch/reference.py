@@ -200,8 +200,8 @@ def sgd(params, lr, batch_size):
     # BEGIN SOLUTION
     with torch.no_grad():
         for param in params:
-            param.sub_(param.grad, alpha=lr / batch_size)
-            param.grad = None
+            param -= lr / batch_size * param.grad
+            param.grad.zero_()
     # END SOLUTION
 
 
