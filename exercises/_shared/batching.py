@@ -1,0 +1,167 @@
+"""Checks of a function that cuts data into shuffled batches."""
+
+import itertools
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from exercises._shared import charts, stats
+from exercises._shared.passes import Layout, Pass, Table, blames_shuffle, read_passes, show
+from grader.checks import fail
+
+EDGE_CASES = [Table(12, 4), Table(7, 3, (7,)), Table(4, 1, (1,)), Table(3, 8), Table(1, 1)]
+OTHER_KINDS = [
+    Table(7, 3, (3,), (1,), torch.float64, torch.float64),
+    Table(5, 2, (1,), (), torch.float32, torch.int64),
+    Table(5, 3, (2,), (2,)),
+]
+# A few rows can make one mistake look like another, so names come from more rows than any hard-coded size.
+TELLING = Table(rows=1086, batch_size=47)
+
+
+def flaw(one: Pass) -> str:
+    if len(one.sizes) == one.table.most_batches:
+        return f"The pass has far too many batches: it was stopped after {len(one.sizes)}."
+    if one.bare:
+        return "The function returned one batch, where it should give something that holds or yields batches."
+    visits = one.rows.bincount(minlength=one.table.rows)
+    if not (visits == 1).all():
+        never, repeated = int((visits == 0).sum()), int((visits > 1).sum())
+        return f"Every row should come out once. Rows that never do: {never}. Rows that repeat: {repeated}."
+    if one.sizes != one.table.sizes:
+        return "Every batch should be full, except for a shorter last one if rows remain, and none empty."
+    if not one.rows.equal(one.label_rows):
+        return f"The labels belong to other rows: {listed(one.label_rows, one.sizes)}."
+    return ""
+
+
+def listed(rows: Tensor, sizes: list[int]) -> str:
+    shown = str([batch.tolist() for batch in rows.split(sizes)]) if sizes else "none"
+    return shown if len(shown) < 200 else shown[:200] + " ..."
+
+
+def cutting_mistake(one: Pass) -> str | None:
+    """Of the ways to cut a pass wrongly, the first that fits."""
+    table, size = one.table, one.table.batch_size
+    if len(one.sizes) == 1:
+        return "single-batch"
+    batches = [batch.tolist() for batch in one.rows.split(one.sizes) if len(batch)] if one.sizes else []
+    sizes = [len(batch) for batch in batches]
+    if len(batches) < 2:
+        return None
+    distinct = len(one.rows.unique())
+    repeated, missing = len(one.rows) > distinct, distinct < table.rows
+    if max(sizes) != size or not (repeated or missing or sorted(sizes) == sorted(table.sizes)):
+        return "ignores-batch-size"
+    if all(
+        b[0] in a and a[a.index(b[0]) :] == b[: len(a) - a.index(b[0])]
+        for a, b in itertools.pairwise(batches)
+    ):
+        return "overlapping-batches"
+    if len(one.sizes) == table.most_batches:
+        return None
+    if repeated:
+        return "sampled-with-replacement" if missing else "overlapping-batches"
+    if missing:
+        return "last-batch-dropped" if sizes == table.sizes[:-1] and table.rows % size else "rows-skipped"
+    return None
+
+
+def expect_whole(student: Any, layout: Layout, one: Pass) -> None:
+    if not (message := flaw(one)):
+        return
+    witness = read_passes(student, layout, TELLING)[0]
+    if not flaw(witness) and one.table.rows > 2 * one.table.batch_size:
+        witness = one
+    mistakes = [cutting_mistake(witness), None if one.rows.equal(one.label_rows) else "pairs-broken"]
+    show(student, one.table)
+    fail(
+        message,
+        expected=f"batches of {one.table.sizes} rows",
+        actual=f"batches of {one.sizes} rows, numbered {listed(one.rows, one.sizes)}",
+        mistakes=[mistake for mistake in mistakes if mistake],
+    )
+
+
+def check_rows(student: Any, layout: Layout, tables: list[Table], draw: bool = False) -> None:
+    for table in tables:
+        for one in read_passes(student, layout, table, 2 if layout == "loader" else 1):
+            if draw:
+                student.chart(charts.batch_map, one.rows, one.sizes, table.rows)
+                draw = False
+            expect_whole(student, layout, one)
+
+
+def check_data_kept(student: Any, layout: Layout) -> None:
+    for table in [*OTHER_KINDS, Table(20, 5)]:  # a shuffle in place leaves 20 rows as they were once in 20!
+        one = read_passes(student, layout, table)[0]
+        if one.modified:
+            fail(
+                "After the pass, the tensors that were passed in have changed.", mistakes=["inputs-modified"]
+            )
+        if not len(one.rows) or not one.rows.equal(one.label_rows) or one.bare:
+            expect_whole(student, layout, one)
+
+
+def check_order(student: Any, layout: Layout) -> None:
+    first, second = read_passes(student, layout, Table(rows=48, batch_size=16), 2)
+    order = list(dict.fromkeys(first.rows.tolist()))
+    # A fair shuffle puts 14 rows in one given order once in 14!, which is 9e10.
+    if len(order) >= 14 and first.rows.equal(first.label_rows):
+        if order == sorted(order):
+            mistakes = blames_shuffle(student, layout, first.table) or ["no-shuffle"]
+            fail("The rows are not shuffled.", actual=listed(first.rows, first.sizes), mistakes=mistakes)
+        if first.rows.equal(second.rows):
+            actual = f"both times {listed(first.rows, first.sizes)}"
+            fail(
+                "Two passes gave the rows in the same order.",
+                actual=actual,
+                mistakes=["same-order-every-pass"],
+            )
+
+    passes = read_passes(student, layout, Table(rows=480, batch_size=240), 30)
+    orders = (
+        torch.stack([one.rows for one in passes]) if all(len(one.rows) == 480 for one in passes) else None
+    )
+    if orders is None or not (orders.sort().values == torch.arange(480)).all():
+        expect_whole(student, layout, next(one for one in passes if flaw(one)))
+    elif bias := unfairness(orders):
+        actual = f"one pass began with the rows {orders[-1, :12].tolist()}"
+        fail(f"Every order of the rows should be equally likely, but {bias}.", actual=actual)
+
+    # The same 15 of 45 rows come last twice once in C(45, 15), which is 3e11.
+    for table in Table(rows=45, batch_size=30), Table(rows=15, batch_size=32):
+        first, second = (one.rows.tolist() for one in read_passes(student, layout, table, 2))
+        if len(first) == table.rows and (first == second or len(set(first[30:]) & set(second[30:])) == 15):
+            fail(
+                "The rows of the short last batch are left out of the shuffle.",
+                actual=f"{first}, then {second}",
+            )
+
+
+def unfairness(orders: Tensor) -> str:
+    """How these 30 orders differ from fair shuffles, if they do."""
+    rows = orders.shape[1]
+    moves = (orders - torch.arange(rows)) % rows
+
+    def even(distances: Tensor, least: int) -> bool:
+        # In a fair shuffle all distances round the circle are equally likely. They are not quite independent,
+        # but their counts vary no more than those of independent draws.
+        chances = (torch.arange(least, rows) * 6 // rows).bincount() / (rows - least)
+        return stats.counts_fit(distances * 6 // rows, chances)
+
+    if not even(orders.diff() % rows, 1):
+        return "rows that are stored near each other stay together, or follow a pattern"
+    if len({tuple(order) for order in orders[:, :10].tolist()}) < len(orders):
+        return "the same order comes up again"
+    if (orders == orders[0]).all(dim=0).any():
+        return "some row is in the same place at every pass"
+    if not even(moves, 0):
+        return "rows land in some places more often than in others"
+    if moves.all():  # a fair shuffle moves every row with chance 1/e, and 30 in a row do so with 1e-13
+        return "no row ever stays in its place, as some would by chance"
+    places = orders[0].argsort()
+    if not even(places[orders[1:]].diff() % rows, 1):
+        return "rows that were neighbours in one pass stay together in the next"
+    return ""

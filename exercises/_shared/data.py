@@ -1,0 +1,103 @@
+"""Checks of a function that generates features and noisy labels. A least-squares fit reads the line back."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from exercises._shared import charts, stats
+from exercises._shared.evidence import naming_all_pairs
+from grader.checks import expect, fail
+
+NOISE = 0.01
+MANY_ROWS = 2500  # enough to measure a deviation to within 10%
+
+
+@dataclass(frozen=True)
+class Line:
+    """The weights and the bias to ask for. The bias lies 2 or more from 0, so that its absence shows."""
+
+    weights: Tensor
+    bias: float | Tensor
+    column_allowed: bool = True  # whether the labels may be (n, 1)
+
+
+def generate(code: Any, weights: Tensor, bias: Any, rows: int) -> tuple[Any, bool]:
+    """A probe. Of a table of all pairs only the diagonal is sent, which still shows any other mistake."""
+    reply = code.answer(weights, bias, rows)
+    match reply:
+        case (features, torch.Tensor() as y) if rows > len(weights) and y.numel() == rows * rows:
+            return (features, y.reshape(rows, rows).diagonal().clone()), True
+    return reply, False
+
+
+def draw(student: Any, line: Line, rows: int) -> tuple[Tensor, Tensor, bool]:
+    """The features, the labels, and whether those were broadcast."""
+    student.given(weights=line.weights, bias=line.bias, rows=rows)
+    with naming_all_pairs(rows, "labels-broadcast"):
+        reply, broadcast = student.run(generate, line.weights, line.bias, rows)
+    features, labels = expect(reply, "the result").sequence(2)
+    features = expect(features, "the features").tensor((rows, len(line.weights)), torch.float32)
+    labels = expect(labels, "the labels").tensor(dtype=torch.float32)
+    if not (features.isfinite().all() and labels.isfinite().all()):
+        fail("The data contains NaN or infinity. Look for a division by zero.", actual=(features, labels))
+    return features.detach(), labels.detach(), broadcast
+
+
+def check_shapes(student: Any, line: Line, rows: int) -> tuple[Tensor, Tensor]:
+    features, labels, broadcast = draw(student, line, rows)
+    if broadcast:
+        message = "There should be one label per row."
+        fail(
+            message, expected=f"{rows} labels", actual=f"{rows * rows} labels", mistakes=["labels-broadcast"]
+        )
+    if features.shape[1] == 1:
+        student.chart(charts.generated, features, labels)
+    if not (line.column_allowed and labels.shape == (rows, 1)):
+        expect(labels, "the labels").tensor((rows,))
+    return features, labels.flatten()
+
+
+def check_features(student: Any, line: Line, deviation: float) -> None:
+    features = draw(student, line, MANY_ROWS)[0].double()
+    if features.abs().max() < 3 * features.std() + features.mean().abs() and stats.looks_uniform(features):
+        actual = f"spread evenly from {features.min():.2f} to {features.max():.2f}"
+        expected = f"a bell curve of mean 0 and standard deviation {deviation}"
+        fail("The features are not normal.", expected=expected, actual=actual, mistakes=["uniform-features"])
+    stats.expect_normal(features, deviation, "the features", "wrong-feature-spread")
+    # The difference of two independent features has √2 times their deviation.
+    differences = (features[::2] - features[1::2], features[:, 0] - features[:, 1])
+    if not all(stats.spread_fits(difference, deviation * 2**0.5) for difference in differences):
+        fail("Neighbouring features depend on each other. Each needs a draw of its own.")
+
+
+def check_labels(student: Any, line: Line) -> None:
+    features, labels, _ = draw(student, line, MANY_ROWS)
+    labels = expect(labels.squeeze(), "the labels").tensor((MANY_ROWS,)).double()
+    design = torch.cat([features, torch.ones(MANY_ROWS, 1)], dim=1).double()
+    inverse = torch.linalg.pinv(design.T @ design)
+    fitted = inverse @ (design.T @ labels)
+    noise = labels - design @ fitted
+    bias, intercept, scatter = float(line.bias), fitted[-1].item(), noise.std().item()
+    # Least squares errs normally, with the noise's variance times the inverse's diagonal.
+    allowed = stats.SIGMAS * max(scatter, NOISE) * inverse.diagonal().sqrt()
+    if ((fitted[:-1] - line.weights).abs() > allowed[:-1]).any() or allowed.max() > 1:
+        message = "The labels do not follow the weights. The best line through your data has these instead."
+        fail(message, expected=line.weights, actual=fitted[:-1].float())
+
+    mistakes = ["missing-bias"] if abs(intercept) < allowed[-1] + 7 * NOISE < abs(intercept - bias) else []
+    rounding = 5e-7 * labels.square().mean().sqrt().item()  # four units in float32's last place
+    if scatter < rounding:
+        shift = intercept if mistakes else intercept - bias
+        mistakes.append("no-noise" if abs(shift) < rounding else "shared-noise")
+    elif not stats.spread_fits(noise, NOISE):
+        mistakes.append("wrong-noise-size")
+    if mistakes or abs(intercept - bias) > allowed[-1]:
+        fail(
+            "The best line through your data has the right weights, but its bias or the noise around it is off.",
+            expected=f"bias {bias:.3f}, noise of standard deviation {NOISE}",
+            actual=f"bias {intercept:.3f}, noise of standard deviation {scatter * (scatter >= rounding):.2g}",
+            mistakes=mistakes,
+        )
+    stats.expect_normal(noise, NOISE, "the noise", "wrong-noise-size")

@@ -1,0 +1,151 @@
+"""Checks of what `train` does in each epoch, and of the losses that it records.
+
+When all rows have the same label and hardly any features, the bias takes the same path in whatever order they
+come. If each row also has a tiny feature of its own, its weight records at which points of that path it was used.
+"""
+
+import itertools
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training
+from exercises._shared.training import near
+from grader.checks import close, expect, fail
+
+SIZES = (18, 18, 14)
+ROWS, BATCH, EPOCHS = sum(SIZES), SIZES[0], 2
+TINY = 1e-3  # a row's own feature changes its prediction by a millionth
+HUGE = 1e12  # a label that dwarfs any starting value
+
+
+@dataclass(frozen=True)
+class Path:
+    errors: list[float]  # the label less the bias: before each update, and at the end
+    epochs: int  # how many of them trained
+
+
+def walk(trainer: Trainer, label: float, rate: float, epochs: int, short_share: float) -> Path:
+    errors = [label]
+    for share in [1, 1, short_share] * epochs:
+        errors.append(errors[-1] - rate * share * trainer.slope(errors[-1]))
+    return Path(errors, epochs)
+
+
+def follow_bias(student: Any, trainer: Trainer, features: Tensor, lr: float, shown: str) -> tuple[Fit, Path]:
+    """The path is worked out from the student's own first step, so that a wrong step hides no other mistake."""
+
+    def run(rows: int, rate: float, epochs: int) -> tuple[Job, Fit, float]:
+        # Absolute error has one slope on each side of the label, so there the bias has to cross it.
+        label = torch.tensor(HUGE if trainer.power == 2 else 3.5 * rate).item()
+        job = Job(features[:rows], torch.full((rows,), label), lr, epochs, BATCH)
+        return (
+            job,
+            run_training(student, trainer, job, features=f"{rows} rows, {shown}", labels=f"all {label:g}"),
+            label,
+        )
+
+    _, first, label = run(BATCH, lr, 1)
+    step = first.learned[-1].item()
+    if not 1e-10 < step / label < 0.7:
+        message = "One update should move the bias part of the way to the label. Get that right first."
+        fail(message, expected=lr * trainer.slope(label), actual=step)
+    rate = step / trainer.slope(label)
+    job, fit, label = run(ROWS, rate, EPOCHS)
+    bias = fit.learned[-1].item()
+    shares = (1, SIZES[-1] / BATCH) if trainer.nominal_size_allowed else (1,)
+    paths = [walk(trainer, label, rate, epochs, share) for epochs in (EPOCHS, 1) for share in shares]
+    for path in paths:
+        if close(bias, label - path.errors[-1], 1e-5, 0) and (
+            path.epochs == EPOCHS or len(fit.numbers) == EPOCHS and observe(student, (), job)[1] == len(SIZES)
+        ):
+            return fit, path
+    message = (
+        f"{EPOCHS} epochs of {len(SIZES)} batches, each update like your first, should take the bias here."
+    )
+    fail(message, expected=label - paths[0].errors[-1], actual=bias)
+
+
+def check_passes(student: Any, trainer: Trainer, lr: float) -> None:
+    fit, path = follow_bias(
+        student, trainer, TINY * torch.eye(ROWS), lr, "each with a tiny feature of its own"
+    )
+    if path.epochs < EPOCHS:
+        message = f"In {EPOCHS} epochs of {len(SIZES)} batches, training made only {len(SIZES)} updates."
+        fail(message, mistakes=["exhausted-iterator"])
+    # An update shares its move of the bias equally among the weights of its batch's rows.
+    sizes = torch.tensor(SIZES)
+    shares = -torch.tensor(path.errors, dtype=torch.float64).diff().reshape(EPOCHS, -1) / sizes
+    records = fit.learned[:-1].sort().values / TINY
+    possible = (shares[0, :, None] + shares[1]).flatten()
+    if not near(records, possible[(records[:, None] - possible).abs().argmin(dim=1)], 1e-3):
+        fail(
+            "The weights do not show every row being used exactly once in each epoch, with a step of the right size."
+        )
+    # Fair shuffles put the same 14 of 50 rows last twice once in C(50, 14), which is 9e11.
+    if near(records, shares.sum(dim=0).repeat_interleave(sizes).sort().values, 1e-3):
+        fail("The weights show that both epochs used the same batches.", mistakes=["same-order-every-pass"])
+    if near(records, (shares[0] + shares[1, [1, 0, 2]]).repeat_interleave(sizes).sort().values, 1e-3):
+        fail("The weights show that the same rows shared a batch in both epochs. Shuffle the rows anew.")
+
+
+def first_epoch_lookalikes(trainer: Trainer, path: Path) -> dict[str, list[float]]:
+    losses = [trainer.loss(error) for error in path.errors]
+    before, after = losses[:3], losses[1:4]
+    return {
+        "last-batch-loss": [
+            before[-1] * factor for factor in (1, SIZES[-1], SIZES[-1] / BATCH, SIZES[-1] / ROWS)
+        ],
+        "running-average-loss": [
+            *(
+                fmean(batches, weights)
+                for batches, weights in itertools.product((before, after), (None, SIZES))
+            ),
+            *(sum(before) / count for count in (ROWS / BATCH, ROWS // BATCH)),
+        ],
+    }
+
+
+def expect_losses(fit: Fit, expected: list[float], lookalikes: dict[str, list[float]]) -> None:
+    """The lookalikes are wrong values of the first loss. A mean of 50 float32 values errs by under 3e-6."""
+    numbers = fit.numbers
+    if numbers and not close(numbers[0], expected[0], 2e-5, 0):
+        mistakes = [
+            name for name, wrong in lookalikes.items() if any(close(numbers[0], x, 2e-5, 0) for x in wrong)
+        ]
+        fail(
+            "The losses are not those that the docstring describes.",
+            expected=expected,
+            actual=fit.losses,
+            mistakes=mistakes[:1],
+        )
+    losses = expect(fit.losses, "the list of losses").sequence(len(expected))
+    if not isinstance(losses, list) or not all(isinstance(loss, float) for loss in losses):
+        fail(
+            "losses should be a list of Python floats. A tensor gives its number with .item().", actual=losses
+        )
+    if not all(close(got, wanted, 2e-5, 0) for got, wanted in zip(losses, expected, strict=True)):
+        fail("The first epoch's loss is right, but a later one is not.", expected=expected, actual=losses)
+
+
+def check_losses(student: Any, trainer: Trainer, lr: float, job: Job) -> None:
+    """The job has five unlike rows and flat labels, and leaves a last batch of one row."""
+    fit, path = follow_bias(
+        student, trainer, torch.zeros(ROWS, 1), lr, "all zero, so that only the bias learns"
+    )
+    losses = [trainer.loss(error) for error in path.errors]
+    ends = [len(SIZES) * min(epoch + 1, path.epochs) for epoch in range(EPOCHS)]
+    expected = [sum(losses[end - len(SIZES) : end]) if trainer.sums_batches else losses[end] for end in ends]
+    if trainer.sums_batches and path.epochs < EPOCHS:
+        expected[-1] = 0.0
+    expect_losses(fit, expected, first_epoch_lookalikes(trainer, path))
+
+    for labels in [job.labels] if trainer.flat else [job.labels, job.labels[:, None]]:
+        fit = run_training(student, trainer, replace(job, labels=labels))
+        pairs = trainer.loss(fit.predict(job.features)[:, None] - job.labels)
+        rows = pairs.diagonal()
+        lookalikes = {"last-batch-loss": rows.tolist(), "loss-broadcast": [pairs.mean().item()]}
+        expect_losses(fit, [(rows.sum() if trainer.sums_batches else rows.mean()).item()], lookalikes)

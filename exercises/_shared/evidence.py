@@ -1,0 +1,43 @@
+"""Small tools for reading a reply or an error, used by several topics."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+
+from grader.checks import Raised, probe
+
+
+@contextmanager
+def naming_all_pairs(rows: int, mistake: str) -> Iterator[None]:
+    """Names the mistake if PyTorch complains of a table of rows by rows, which only broadcasting can have made."""
+    try:
+        yield
+    except Raised as error:
+        signs = (f"broadcast shape [{rows}, {rows}]", f"invalid for input of size {rows * rows}")
+        if rows > 1 and error.text.rstrip().endswith(signs):
+            raise error.named(mistake) from None
+        raise
+
+
+@probe
+def count_backward(action: Any) -> tuple[Any, int]:
+    """What the action returns or raises, and how often it asked autograd for gradients."""
+    calls = []
+    originals = torch.autograd.backward, torch.autograd.grad
+
+    def counted(original: Any) -> Any:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            calls.append(original)
+            return original(*args, **kwargs)
+
+        return call
+
+    torch.autograd.backward, torch.autograd.grad = map(counted, originals)
+    try:
+        return action(), len(calls)
+    except Exception as error:
+        return error, len(calls)
+    finally:
+        torch.autograd.backward, torch.autograd.grad = originals

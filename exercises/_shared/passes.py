@@ -1,0 +1,171 @@
+"""Reads passes of batches from the student's code, and works out which rows each batch holds."""
+
+import dis
+import itertools
+import sys
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import torch
+from torch import Tensor
+
+from grader.checks import Raised, expect, fail, probe
+
+Layout = Literal["size first", "size last", "loader"]
+FIRST_LABEL = 100
+
+
+@dataclass(frozen=True)
+class Table:
+    """Data to batch. The whole part of a value gives away its row; the fraction is random."""
+
+    rows: int
+    batch_size: int
+    feature_shape: tuple[int, ...] = (2,)
+    label_shape: tuple[int, ...] = ()
+    feature_dtype: torch.dtype = torch.float32
+    label_dtype: torch.dtype = torch.float32
+
+    def tensors(self) -> tuple[Tensor, Tensor]:
+        def numbered(first: int, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
+            whole = torch.arange(first, first + self.rows).reshape(-1, *[1] * len(shape))
+            return (whole + torch.rand(self.rows, *shape, dtype=torch.float64) / 2).to(dtype)
+
+        features = numbered(0, self.feature_shape, self.feature_dtype)
+        return features, numbered(FIRST_LABEL, self.label_shape, self.label_dtype)
+
+    @property
+    def sizes(self) -> list[int]:
+        full, rest = divmod(self.rows, self.batch_size)
+        return [self.batch_size] * full + [rest] * bool(rest)
+
+    @property
+    def most_batches(self) -> int:
+        """Where reading stops, since a pass may be endless."""
+        return 2 * len(self.sizes) + 30
+
+
+@dataclass(frozen=True)
+class Pass:
+    table: Table
+    sizes: list[int]
+    rows: Tensor  # which row each feature came from, in the order of arrival
+    label_rows: Tensor  # the same for the labels
+    modified: bool  # whether the inputs were changed
+    bare: bool  # whether the function returned a batch instead of an iterable of batches
+
+
+@probe
+def start_pass(code: Any, layout: str, features: Tensor, labels: Tensor, size: int) -> Any:
+    return (
+        code.answer(size, features, labels) if layout == "size first" else code.answer(features, labels, size)
+    )
+
+
+def collect(
+    code: Any, layout: str, features: Tensor, labels: Tensor, size: int, count: int, most: int
+) -> Any:
+    """A probe: (batches, modified, bare) for each pass, or in words what came back instead."""
+
+    def is_batch(value: Any) -> bool:
+        return isinstance(value, tuple | list) and [torch.is_tensor(part) for part in value] == [True, True]
+
+    X, y, source, passes = features.clone(), labels.clone(), None, []
+    for _ in range(count):
+        if source is None or layout != "loader":
+            source = start_pass(code, layout, X, y, size)
+        if layout == "loader" and not isinstance(source, torch.utils.data.DataLoader):
+            return "None" if source is None else f"a {type(source).__name__}"
+        if not (hasattr(source, "__iter__") or hasattr(source, "__getitem__")):
+            return "None" if source is None else f"a {type(source).__name__}"
+        bare = is_batch(source)
+        stream = itertools.islice([source] if bare else source, most)
+        batches = [[part.clone() for part in batch] if is_batch(batch) else batch for batch in stream]
+        modified = not (X.equal(features) and y.equal(labels))
+        passes.append((batches, modified, bare))
+        if modified and layout != "loader":
+            X, y = features.clone(), labels.clone()
+    return passes
+
+
+def uses_what_shuffle_returns(code: Any, layout: str, features: Tensor, labels: Tensor, size: int) -> bool:
+    """A probe. A None can come from anywhere, so see whether code that ran kept the result of a shuffle."""
+    ran, returned = set(), []
+
+    def watch(frame: Any, event: str, value: Any) -> None:
+        if "shuffle" in frame.f_code.co_names:
+            ran.add(frame.f_code)
+        if event == "return" and frame.f_code.co_name == "shuffle" and value is not None:
+            returned.append(value)  # the student's own helper of that name
+
+    sys.setprofile(watch)
+    try:
+        next(iter(start_pass(code, layout, features, labels, size)))
+    except Exception:
+        pass
+    finally:
+        sys.setprofile(None)
+    for function in ran:
+        starts = set()
+        for this, following in itertools.pairwise(dis.get_instructions(function)):
+            start = this.positions and (this.positions.lineno, this.positions.col_offset)
+            if this.opname.startswith("LOAD") and this.argval == "shuffle":
+                starts.add(start)
+            elif this.opname == "CALL" and start in starts and following.opname != "POP_TOP":
+                return not returned
+    return False
+
+
+def blames_shuffle(student: Any, layout: Layout, table: Table) -> list[str]:
+    used = student.run(uses_what_shuffle_returns, layout, *table.tensors(), table.batch_size)
+    return ["shuffle-returns-none"] if used else []
+
+
+def show(student: Any, table: Table) -> None:
+    def described(shape: tuple[int, ...], dtype: torch.dtype) -> str:
+        return f"shape {(table.rows, *shape)}, {str(dtype).removeprefix('torch.')}"
+
+    features = described(table.feature_shape, table.feature_dtype)
+    student.given(
+        batch_size=table.batch_size, features=features, labels=described(table.label_shape, table.label_dtype)
+    )
+
+
+def read_passes(student: Any, layout: Layout, table: Table, count: int = 1) -> list[Pass]:
+    features, labels = table.tensors()
+    show(student, table)
+    try:
+        reply = student.run(collect, layout, features, labels, table.batch_size, count, table.most_batches)
+    except Raised as error:
+        raise error.named(*(blames_shuffle(student, layout, table) if "None" in error.text else [])) from None
+    if isinstance(reply, str):
+        wanted = "a DataLoader" if layout == "loader" else "batches to loop over"
+        fail(f"The function should give {wanted}, but it returned {reply}. Check what it returns or yields.")
+    passes = []
+    for batches, modified, bare in reply:
+        pairs = [expect(batch, "a batch").sequence(2) for batch in batches]
+        Xs = [expect(X, "a batch's features").tensor(dtype=features.dtype) for X, _ in pairs]
+        ys = [expect(y, "a batch's labels").tensor(dtype=labels.dtype) for _, y in pairs]
+        for X, y in zip(Xs, ys, strict=True):
+            size = len(X) if X.ndim == features.ndim else table.sizes[0]
+            wanted_shapes = (size, *table.feature_shape), (size, *table.label_shape)
+            if (X.shape, y.shape) != wanted_shapes:
+                extra_axis = X.shape[1:] == features.shape or y.shape[1:] == labels.shape
+                fail(
+                    "A batch's features and labels should have as many rows as each other, and keep their other axes.",
+                    expected="shapes {} and {}".format(*wanted_shapes),
+                    actual=f"shapes {tuple(X.shape)} and {tuple(y.shape)}",
+                    mistakes=blames_shuffle(student, layout, table) if extra_axis else [],
+                )
+        rows, label_rows = find_rows(Xs, features, 0, modified), find_rows(ys, labels, FIRST_LABEL, modified)
+        passes.append(Pass(table, [len(X) for X in Xs], rows, label_rows, modified, bare))
+    return passes
+
+
+def find_rows(parts: list[Tensor], source: Tensor, first: int, modified: bool) -> Tensor:
+    values = torch.cat([source[:0], *parts])
+    rows = (values.reshape(-1, source[0].numel())[:, 0].long() - first).clamp(0, len(source) - 1)
+    if not values.equal(source[rows]):
+        message = "A batch holds values that are not a row of the data. Rows should be picked, never changed."
+        fail(message, mistakes=["inputs-modified"] * modified)
+    return rows

@@ -1,0 +1,170 @@
+"""Runs the student's `train`, reads its reply, and explains an error that it raises."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from exercises._shared.evidence import count_backward
+from exercises._shared.parameters import tracking_mistakes
+from grader.checks import Raised, expect, fail
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """What an assignment's `train` promises. A row's loss is scale·|error|^power."""
+
+    power: int
+    scale: float
+    steps: tuple[str, ...]  # those that it works with; the last makes the update
+    returns_model: bool = False
+    flat: bool = False  # whether weights are (d,), with a 0-d bias and flat labels
+    nominal_size_allowed: bool = False  # whether a short batch may be divided by batch_size
+    sums_batches: bool = False  # whether an epoch's loss is the sum over its batches
+
+    def loss(self, error: Any) -> Any:
+        return self.scale * abs(error) ** self.power
+
+    def slope(self, error: Any) -> Any:
+        return self.power * self.loss(error) / error
+
+
+SCRATCH = Trainer(2, 0.5, ("linreg", "squared_loss", "sgd"), nominal_size_allowed=True)
+MAE = Trainer(
+    1, 1, ("predict", "mean_absolute_error", "stochastic_gradient_descent"), flat=True, sums_batches=True
+)
+CONCISE = Trainer(2, 1, ("make_loss", "train_step"), returns_model=True)
+
+
+@dataclass(frozen=True)
+class Job:
+    features: Tensor
+    labels: Tensor
+    lr: float
+    epochs: int
+    batch_size: int
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return self.features, self.labels, self.lr, self.epochs, self.batch_size
+
+
+@dataclass(frozen=True)
+class Fit:
+    learned: Tensor  # the weights, then the bias, in float64
+    losses: Any  # as returned
+
+    def predict(self, features: Tensor) -> Tensor:
+        return torch.nn.functional.linear(features.double(), self.learned[None, :-1], self.learned[-1:])[:, 0]
+
+    @property
+    def numbers(self) -> list[float]:
+        """The losses, as far as they can be read as numbers."""
+        try:
+            return [float(loss.detach() if torch.is_tensor(loss) else loss) for loss in self.losses]
+        except (TypeError, ValueError, RuntimeError):
+            return []
+
+
+def train(code: Any, returns_model: bool, *arguments: Any) -> Any:
+    """A probe. A model is replaced by its outputs for the origin and for a far point on each axis."""
+    reply = code.answer(*arguments)
+    if returns_model and isinstance(reply, tuple | list) and reply and isinstance(reply[0], torch.nn.Module):
+        inputs = arguments[0].shape[1]
+        with torch.no_grad():
+            return {"outputs": reply[0](torch.eye(inputs + 1, inputs) * 2.0**40)}, *reply[1:]
+    return reply
+
+
+def watch(code: Any, steps: tuple[str, ...], *arguments: Any) -> tuple[dict[str, Any], int]:
+    """A probe: the autograd flags of the vectors and scalars in each step's first call, and the backward count."""
+    calls: dict[str, Any] = {}
+
+    def spy(step: str) -> Any:
+        def record(original: Any, *args: Any, **kwargs: Any) -> Any:
+            tensors = [
+                value for value in (*args, *kwargs.values()) if torch.is_tensor(value) and value.ndim < 2
+            ]
+            calls.setdefault(step, [(tensor.requires_grad, tensor.is_leaf) for tensor in tensors])
+            return original(*args, **kwargs)
+
+        return record
+
+    for step in steps:
+        code.spy(step, spy(step))
+    return calls, count_backward(lambda: code.answer(*arguments))[1]
+
+
+def observe(student: Any, steps: tuple[str, ...], job: Job) -> tuple[dict[str, Any], int]:
+    return student.run(watch, steps, *job.arguments)
+
+
+def why_no_gradient(student: Any, trainer: Trainer, job: Job, line: str | None = None) -> list[str]:
+    """For a run that left a parameter unmoved, or that raised on this line for want of a gradient."""
+    calls, backwards = observe(student, trainer.steps, job)
+    mistakes = tracking_mistakes(calls.get("predict", []))
+    updating = bool(calls) if line is None else trainer.steps[-1] in calls or ".grad" in line
+    return mistakes + ["no-backward"] * (updating and not backwards)
+
+
+def explain(student: Any, trainer: Trainer, job: Job, error: Raised) -> list[str]:
+    if any(
+        sign in error.text for sign in ("NoneType", "does not require grad", "through the graph a second")
+    ):
+        return why_no_gradient(student, trainer, job, error.line if "NoneType" in error.text else "")
+    if job.features.dtype == torch.float64 and {"float", "double"} <= set(
+        error.text.lower().replace(",", "").split()
+    ):
+        return ["ignores-dtype"] * ("init_params" not in error.line and starts_in_float32(student, job))
+    starved = error.kind in ("ZeroDivisionError", "StopIteration", "IndexError") or "empty" in error.text
+    if starved and job.epochs > 1:
+        one_epoch = -(-len(job.features) // job.batch_size)
+        if observe(student, (), job)[1] == one_epoch:
+            student.run(train, trainer.returns_model, job.features, job.labels, job.lr, 1, job.batch_size)
+            return ["exhausted-iterator"]
+    return []
+
+
+def starts_in_float32(student: Any, job: Job) -> bool:
+    def started(code: Any, *arguments: Any) -> bool:
+        made = []
+
+        def record(original: Any, *args: Any, **kwargs: Any) -> Any:
+            made.extend(reply := original(*args, **kwargs))
+            return reply
+
+        code.spy("init_params", record)
+        count_backward(lambda: code.answer(*arguments))
+        return any(tensor.dtype == torch.float32 for tensor in made)
+
+    return student.run(started, *job.arguments)
+
+
+def run_training(student: Any, trainer: Trainer, job: Job, **shown: str) -> Fit:
+    """`shown` describes an argument in words, in place of its values."""
+    names = ("features", "labels", "learning_rate", "epochs", "batch_size")
+    student.given(**dict(zip(names, job.arguments, strict=True)) | shown)
+    try:
+        reply = student.run(train, trainer.returns_model, *job.arguments)
+    except Raised as error:
+        raise error.named(*explain(student, trainer, job, error)) from None
+    inputs, dtype = job.features.shape[1], job.features.dtype
+    if trainer.returns_model:
+        model, losses = expect(reply, "the result").sequence(2)
+        if not isinstance(model, dict):
+            fail("The first part of the result should be the model, a torch.nn.Module.", actual=model)
+        outputs = expect(model["outputs"], "the model's output").tensor((inputs + 1, 1)).double()[:, 0]
+        return Fit(torch.cat([(outputs[:-1] - outputs[-1]) / 2**40, outputs[-1:]]), losses)
+    w, b, losses = expect(reply, "the result").sequence(3)
+    w = expect(w, "the weights").tensor((inputs,) if trainer.flat else (inputs, 1))
+    b = expect(b, "the bias").tensor(() if trainer.flat else (1,))
+    if not w.dtype == b.dtype == dtype:
+        mistakes = ["ignores-dtype"] * starts_in_float32(student, job) * (dtype == torch.float64)
+        fail(
+            "The parameters should have the features' dtype.",
+            expected=dtype,
+            actual=(w.dtype, b.dtype),
+            mistakes=mistakes,
+        )
+    return Fit(torch.cat([w.flatten(), b.flatten()]).detach().double(), losses)

@@ -1,0 +1,107 @@
+"""Checks of where `train` takes the parameters. With huge labels, the unknown small start does not matter."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from exercises._shared import charts, stats
+from exercises._shared.parameters import MANY_INPUTS
+from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training, why_no_gradient
+from grader.checks import close, fail
+
+# Relative to the largest value. A few updates lose a few units in the last place each, and the start is
+# under 1e-11 of the result (1e-7 with absolute error): each leaves a factor of 10 or more to spare.
+TOLERANCE = {torch.float32: 1e-5, torch.float64: 1e-9}
+
+
+def near(actual: Tensor, expected: Tensor, tolerance: float) -> bool:
+    return close(actual, expected, 0, tolerance * expected.abs().max().item())
+
+
+def arrived(trainer: Trainer, job: Job, learned: Tensor, expected: Tensor) -> bool:
+    tolerance = TOLERANCE[job.features.dtype]
+    if (
+        trainer.power == 1
+    ):  # there the weights move on the scale of the features, and the bias on that of the rate
+        return (
+            near(learned[:-1], expected[:-1], tolerance) and abs(learned[-1] - expected[-1]) < 1e-3 * job.lr
+        )
+    return near(learned, expected, tolerance)
+
+
+def check_path(student: Any, trainer: Trainer, job: Job, ends: list[Tensor]) -> None:
+    """`ends` holds the weights, then the bias, for each allowed way to divide a short batch."""
+    learned = run_training(student, trainer, job).learned
+    if not any(arrived(trainer, job, learned, end) for end in ends):
+        message = "With all rows in one batch, gradient descent ends at other weights and another bias (shown last)."
+        fail(message, expected=ends[0], actual=learned)
+
+
+def check_update(student: Any, trainer: Trainer, job: Job, move: Tensor) -> None:
+    """The job is a single update, on labels that a line fits well. `move` is what it adds to weights and bias."""
+    jobs = replace(job, lr=job.lr / 4), job
+    slow, fast = (run_training(student, trainer, each) for each in jobs)
+    for each, fit in (job, fast), (jobs[0], slow):
+        expected = move * each.lr / job.lr
+        if not arrived(trainer, job, fit.learned, expected):
+            mistakes = recognise(student, trainer, job, move[:-1], slow, fast)
+            run_training(student, trainer, each)  # so that the report shows this input
+            message = "One update should move the weights and the bias (shown last) by the learning rate times the mean gradient, downhill."
+            fail(message, expected=expected, actual=fit.learned, mistakes=mistakes)
+
+
+def recognise(student: Any, trainer: Trainer, job: Job, move: Tensor, slow: Fit, fast: Fit) -> list[str]:
+    weights = fast.learned[:-1]
+    if weights.abs().max() < 3e-5 * move.abs().max() or fast.learned[-1] == 0 and near(weights, move, 1e-3):
+        return why_no_gradient(student, trainer, job)
+    fixed = near(slow.learned[:-1], weights, 1e-2)
+    stride = (weights @ move / (move @ move)).item()
+    if not near(weights, stride * move, 1e-2):
+        fits = (fast.predict(job.features) - job.labels.flatten()).norm() < 0.3 * job.labels.double().norm()
+        return ["not-gradient-descent"] * bool(fixed and fits and observe(student, (), job)[1] <= 1)
+    # Every row twice leaves the mean gradient as it is, so only a second division halves the step.
+    twice = Job(job.features.repeat(2, 1), torch.cat([job.labels] * 2), job.lr, 1, 2 * job.batch_size)
+    halved = near(run_training(student, trainer, twice).learned[:-1], weights / 2, 1e-2)
+    return ["ignores-learning-rate"] * fixed + ["averaged-twice"] * halved
+
+
+def check_start(student: Any, trainer: Trainer, lr: float, deviation: float) -> None:
+    """Where the features are 0 the weights get no gradient, so they come back as they started."""
+    job = Job(torch.zeros(1, MANY_INPUTS), torch.tensor([8.0]), lr, 1, 1)
+    if "init_params" in observe(student, ("init_params",), job)[0]:
+        return  # which has checks of its own
+    learned = run_training(student, trainer, job, features=f"one row of {MANY_INPUTS} zeros").learned
+    bias, expected = learned[-1].item(), lr * trainer.slope(8.0)
+    if 0 < bias < 4 and learned.isfinite().all():  # anything else is no update, and says nothing of the start
+        stats.expect_normal(learned[:-1], deviation, "the starting weights", "wrong-init-spread")
+    if not close(bias, expected, 1e-5, 0):
+        fail("The bias should start at 0, so one update should take it here.", expected=expected, actual=bias)
+
+
+def noisy_line(true: Tensor, rows: int, spread: float, noise: float) -> tuple[Tensor, Tensor]:
+    """Features with exactly this deviation and no correlation, so that no draw makes the problem harder."""
+    draws = torch.randn(rows, len(true) - 1)
+    features = torch.linalg.qr(draws - draws.mean(dim=0)).Q.contiguous() * spread * rows**0.5
+    return features, Fit(true.double(), []).predict(features).float() + noise * torch.randn(rows)
+
+
+def check_recovery(student: Any, trainer: Trainer, job: Job, true: Tensor, tolerance: float) -> None:
+    features, labels = (
+        f"random, of shape {tuple(job.features.shape)}",
+        f"a noisy line, of shape {tuple(job.labels.shape)}",
+    )
+    fit = run_training(student, trainer, job, features=features, labels=labels)
+    student.chart(charts.loss_curve, fit.numbers)
+    student.chart(charts.parameters, fit.learned, true)
+    if trainer.flat:
+        student.chart(charts.fitted_line, job.features, job.labels, fit.learned)
+    else:
+        student.chart(charts.predicted_against_real, fit.predict(job.features), job.labels.flatten())
+    if not fit.learned.isfinite().all():
+        message = "Training ended in NaN or infinity. That happens when steps are too long or go uphill."
+        fail(message, expected=true, actual=fit.learned.float())
+    if not close(fit.learned.float(), true, 0, tolerance):
+        message = f"Training should end within {tolerance} of the true weights and bias (shown last)."
+        fail(message, expected=true, actual=fit.learned.float())

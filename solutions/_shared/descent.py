@@ -1,0 +1,74 @@
+"""Exact gradient descent on random data, to hold `train` against."""
+
+import random
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from exercises._shared import epochs, training
+from exercises._shared.trainers import Job, Trainer
+from solutions._shared.cases import sizeable
+
+
+def descend(trainer: Trainer, job: Job) -> Tensor | None:
+    """Where full-batch descent from zero ends, or None if rounding or the unknown start could change that."""
+    design = torch.cat([job.features, torch.ones(len(job.features), 1)], dim=1).double()
+    labels, learned = job.labels.flatten().double(), torch.zeros(design.shape[1], dtype=torch.float64)
+    farthest = 0.0
+    for _ in range(job.epochs):
+        errors = labels - design @ learned
+        if errors.abs().min() < 1e-3 * labels.abs().max():  # its sign is in doubt
+            return None
+        moves = job.lr * design * trainer.slope(errors)[:, None]
+        farthest = max(farthest, moves.abs().max().item())
+        learned += moves.mean(dim=0)
+    return learned if learned.abs().max() > farthest / 5 else None  # else rounding outlasts the cancellation
+
+
+def random_job(
+    trainer: Trainer, rows: int, inputs: int, updates: int, dtype: torch.dtype
+) -> tuple[Job, Tensor]:
+    # A step under absolute error grows with the features and not with the labels, so there both are huge.
+    feature_size, weight_size = (1e8, 1e8) if trainer.power == 1 else (1, epochs.HUGE)
+    while True:
+        features = feature_size * sizeable(rows, inputs, dtype=dtype)
+        labels = weight_size * (features @ sizeable(inputs, dtype=dtype) + 0.1 * sizeable(dtype=dtype))
+        job = Job(features, labels, round(random.uniform(0.04, 0.12), 4), updates, rows)
+        if (end := descend(trainer, job)) is not None:
+            return job, end
+
+
+def check_update(student: object, trainer: Trainer) -> None:
+    training.check_update(student, trainer, *random_job(trainer, 7, 3, 1, torch.float32))
+
+
+def check_path(
+    student: object,
+    trainer: Trainer,
+    rows: int,
+    inputs: int,
+    spare: int = 0,
+    dtype: torch.dtype = torch.float32,
+) -> None:
+    """Three updates on all rows, with a batch size that exceeds them by `spare`."""
+    job, end = random_job(trainer, rows, inputs, 3, dtype)
+    ends = [end]
+    if spare and trainer.nominal_size_allowed:
+        while (nominal := descend(trainer, replace(job, lr=job.lr * rows / (rows + spare)))) is None:
+            job, end = random_job(trainer, rows, inputs, 3, dtype)
+        ends = [end, nominal]
+    training.check_path(student, trainer, replace(job, batch_size=rows + spare), ends)
+
+
+def check_losses(student: object, trainer: Trainer) -> None:
+    # Labels far from any line keep every row's error, and so each lookalike, well above the rounding.
+    features, labels = sizeable(5, 2), 30 * sizeable(5)
+    job = Job(features, labels, 1e-9, 1, 1) if trainer.sums_batches else Job(features, labels, 0.01, 1, 4)
+    epochs.check_losses(student, trainer, round(random.uniform(0.06, 0.14), 4), job)
+
+
+def check_recovery(student: object, trainer: Trainer, job: Job, true: Tensor, tolerance: float) -> None:
+    """The true parameters are the same for everybody, so they count only together with a random case."""
+    training.check_recovery(student, trainer, job, true, tolerance)
+    check_path(student, trainer, 3, 3)

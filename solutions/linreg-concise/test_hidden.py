@@ -1,0 +1,111 @@
+"""The checks that decide the grade, on random inputs."""
+
+import random
+
+import torch
+from torch.nn.functional import mse_loss
+
+from exercises._shared import batching, epochs, formulas, modules, training
+from exercises._shared.trainers import CONCISE, Job
+from grader.checks import step
+from solutions._shared import cases, descent
+
+
+@step("make_loader", weight=3)
+def test_every_row_once(student):
+    """Every row comes out once, with its own label"""
+    batching.check_rows(student, "loader", [cases.uneven_table()], draw=True)
+
+
+@step("make_loader", weight=4)
+def test_shuffle(student):
+    """Each pass has a new random order"""
+    batching.check_order(student, "loader")
+
+
+@step("make_loader")
+def test_edge_sizes(student):
+    """Any batch size works, from 1 to more than all rows"""
+    batching.check_rows(student, "loader", batching.EDGE_CASES)
+
+
+@step("make_loader", weight=2)
+def test_data_kept(student):
+    """Batches keep the data's dtypes and shapes, and the inputs stay as they were"""
+    batching.check_data_kept(student, "loader")
+
+
+@step("make_model")
+def test_model(student):
+    """The model is linear, with a trainable weight per input and a trainable bias"""
+    for inputs in random.randint(2, 6), 7, 1:
+        modules.check_model(student, inputs)
+
+
+@step("make_loss", weight=2)
+def test_loss(student):
+    """The loss is the mean of the squared errors"""
+    losses = [cases.mean_error(mse_loss, rows, 1) for rows in (random.randint(4, 9), 1)]
+    precise = cases.mean_error(mse_loss, 3, 1, dtype=torch.float64)
+    formulas.check_values(student, formulas.SQUARED_ERROR, [*losses, precise])
+
+
+@step("make_loss")
+def test_loss_gradients(student):
+    """Gradients flow back through the loss"""
+    formulas.check_gradients(student, formulas.SQUARED_ERROR, cases.mean_error(mse_loss, 5, 1))
+
+
+@step("train_step", weight=2)
+def test_one_step(student):
+    """One call makes one update and returns the loss from before it"""
+    modules.check_steps(student, cases.steps(1, rows=5, inputs=3, label_shape=(5, 1)))
+
+
+@step("train_step")
+def test_flat_labels(student):
+    """Labels of shape (n,) give the same update"""
+    for rows, inputs in (4, 4), (3, 1), (1, 2):
+        modules.check_steps(student, cases.steps(1, rows, inputs, label_shape=(rows,)))
+
+
+@step("train_step", weight=2)
+def test_later_steps(student):
+    """Each update uses only its own batch's gradient"""
+    modules.check_steps(student, cases.steps(3, rows=4, inputs=2, label_shape=(4, 1)))
+
+
+@step("train", weight=3)
+def test_recovery(student):
+    """Training finds the true weights and bias"""
+    true = torch.tensor([2.5, 3.0, 4.2])  # the weights, then the bias
+    features, labels = training.noisy_line(true, rows=1000, spread=1, noise=0.05)
+    job = Job(features, labels[:, None], lr=0.3, epochs=3, batch_size=10)
+    # Without the half, the rate is in effect r = 0.6. SGD settles with variance
+    # r·noise² / (batch·(2 - r·(1 + (d + 2)/batch))) = 0.0114², so this is 8.8 deviations.
+    descent.check_recovery(student, CONCISE, job, true, tolerance=0.1)
+
+
+@step("train", weight=2)
+def test_one_update(student):
+    """An update is one step of gradient descent"""
+    descent.check_update(student, CONCISE)
+
+
+@step("train", weight=2)
+def test_passes(student):
+    """Each epoch uses every row once, in a new order"""
+    epochs.check_passes(student, CONCISE, lr=round(random.uniform(0.06, 0.14), 4))
+
+
+@step("train", weight=2)
+def test_losses(student):
+    """losses holds the loss on all rows after each epoch"""
+    descent.check_losses(student, CONCISE)
+
+
+@step("train")
+def test_edge_sizes(student):
+    """Any batch size works, from 1 to more than all rows"""
+    descent.check_path(student, CONCISE, rows=4, inputs=1, spare=3)
+    descent.check_path(student, CONCISE, rows=1, inputs=2)

@@ -1,0 +1,131 @@
+"""The checks that decide the grade, on random inputs."""
+
+import random
+
+import torch
+from torch.nn.functional import l1_loss
+
+from exercises._shared import batching, data, epochs, formulas, training, update
+from exercises._shared.trainers import MAE, Job
+from grader.checks import step
+from solutions._shared import cases, descent
+
+
+@step("generate_sample_data")
+def test_data_shapes(student):
+    """There is one row of features and one label per example"""
+    for rows, inputs in (100, 1), (random.randint(5, 9), 3), (4, 4), (1, 2):
+        data.check_shapes(student, cases.line(inputs, flat=True), rows)
+
+
+@step("generate_sample_data", weight=2)
+def test_features(student):
+    """The features are normal, with mean 0 and standard deviation 2"""
+    data.check_features(student, cases.line(3, flat=True), deviation=2)
+
+
+@step("generate_sample_data", weight=2)
+def test_labels(student):
+    """The labels follow the weights and the bias, with a little noise"""
+    data.check_labels(student, cases.line(3, flat=True))
+    cases.check_few_labels(student, cases.line(4, flat=True), rows=4)
+
+
+@step("data_loader", weight=3)
+def test_every_row_once(student):
+    """Every row comes out once, with its own label"""
+    batching.check_rows(student, "size last", [cases.uneven_table()], draw=True)
+
+
+@step("data_loader", weight=4)
+def test_shuffle(student):
+    """Each pass has a new random order"""
+    batching.check_order(student, "size last")
+
+
+@step("data_loader")
+def test_edge_sizes(student):
+    """Any batch size works, from 1 to more than all rows"""
+    batching.check_rows(student, "size last", batching.EDGE_CASES)
+
+
+@step("data_loader", weight=2)
+def test_data_kept(student):
+    """Batches keep the data's dtypes and shapes, and the inputs stay as they were"""
+    batching.check_data_kept(student, "size last")
+
+
+@step("predict", weight=2)
+def test_predictions(student):
+    """Each row's prediction is Xw + b"""
+    sizes = [(3, 3), (random.randint(4, 7), 2), (4, 1), (1, 3)]
+    formulas.check_values(
+        student, formulas.PREDICTION, [cases.prediction(*size, flat=True) for size in sizes]
+    )
+
+
+@step("predict")
+def test_prediction_gradients(student):
+    """Gradients flow back through the predictions"""
+    formulas.check_gradients(student, formulas.PREDICTION, cases.prediction(4, 4, flat=True))
+
+
+@step("mean_absolute_error", weight=2)
+def test_loss(student):
+    """The loss is the mean size of the errors"""
+    losses = [cases.mean_error(l1_loss, rows) for rows in (random.randint(5, 9), 4, 1)]
+    formulas.check_values(student, formulas.ABSOLUTE_ERROR, losses)
+
+
+@step("mean_absolute_error")
+def test_loss_gradients(student):
+    """Gradients flow back through the loss"""
+    formulas.check_gradients(student, formulas.ABSOLUTE_ERROR, cases.mean_error(l1_loss, 5))
+
+
+@step("stochastic_gradient_descent")
+def test_moves(student):
+    """Each parameter moves in place, against its gradient"""
+    update.check_moves(student, [cases.update([(3,), (), (2, 2, 2)]), cases.update([(2, 3)])])
+
+
+@step("stochastic_gradient_descent")
+def test_clearing(student):
+    """Each gradient is cleared once it has been used"""
+    update.check_clearing(student, cases.update([(2,), (), (2, 3)]))
+
+
+@step("train", weight=3)
+def test_recovery(student):
+    """Training finds the true weights and bias"""
+    true = torch.tensor([7.8, 1.5, 3.2, 4.5, 0.8])  # the weights, then the bias
+    features, labels = training.noisy_line(true, rows=500, spread=2, noise=0.01)
+    job = Job(features, labels, lr=0.005, epochs=100, batch_size=32)
+    # The weights cover 0.008 per update, so they arrive after some 1,200 of the 1,600. From then on an update
+    # adds lr·2/√32 = 0.002 of jitter, which the next ones undo: the tolerance is 9 times that.
+    descent.check_recovery(student, MAE, job, true, tolerance=0.02)
+
+
+@step("train", weight=2)
+def test_one_update(student):
+    """An update is one step of gradient descent"""
+    descent.check_update(student, MAE)
+
+
+@step("train", weight=2)
+def test_passes(student):
+    """Each epoch uses every row once, in a new order"""
+    epochs.check_passes(student, MAE, lr=random.uniform(1e8, 2e8))
+
+
+@step("train", weight=2)
+def test_losses(student):
+    """losses holds the sum of each epoch's batch losses"""
+    descent.check_losses(student, MAE)
+
+
+@step("train")
+def test_start(student):
+    """The weights start small and random, and the bias at zero"""
+    training.check_start(student, MAE, lr=round(random.uniform(0.1, 0.5), 4), deviation=0.02)
+    descent.check_path(student, MAE, rows=3, inputs=1, spare=4)

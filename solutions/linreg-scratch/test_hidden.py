@@ -1,0 +1,151 @@
+"""The checks that decide the grade, on random inputs."""
+
+import random
+
+import torch
+
+from exercises._shared import batching, data, epochs, formulas, parameters, training, update
+from exercises._shared.trainers import SCRATCH, Job
+from grader.checks import step
+from solutions._shared import cases, descent
+
+
+@step("synthetic_data")
+def test_data_shapes(student):
+    """There is one row of features and one label per example"""
+    for rows, inputs in (100, 1), (random.randint(5, 9), 3), (4, 4), (1, 2):
+        data.check_shapes(student, cases.line(inputs), rows)
+
+
+@step("synthetic_data", weight=2)
+def test_features(student):
+    """The features are normal, with mean 0 and standard deviation 1"""
+    data.check_features(student, cases.line(3), deviation=1)
+
+
+@step("synthetic_data", weight=2)
+def test_labels(student):
+    """The labels follow the weights and the bias, with a little noise"""
+    data.check_labels(student, cases.line(3))
+    cases.check_few_labels(student, cases.line(4), rows=4)
+
+
+@step("data_iter", weight=3)
+def test_every_row_once(student):
+    """Every row comes out once, with its own label"""
+    batching.check_rows(student, "size first", [cases.uneven_table()], draw=True)
+
+
+@step("data_iter", weight=4)
+def test_shuffle(student):
+    """Each pass has a new random order"""
+    batching.check_order(student, "size first")
+
+
+@step("data_iter")
+def test_edge_sizes(student):
+    """Any batch size works, from 1 to more than all rows"""
+    batching.check_rows(student, "size first", batching.EDGE_CASES)
+
+
+@step("data_iter", weight=2)
+def test_data_kept(student):
+    """Batches keep the data's dtypes and shapes, and the inputs stay as they were"""
+    batching.check_data_kept(student, "size first")
+
+
+@step("init_params")
+def test_start_values(student):
+    """w starts small and random, and b at zero"""
+    parameters.check_values(student, parameters.MANY_INPUTS + random.randrange(100))
+    parameters.check_values(student, parameters.MANY_INPUTS, torch.float64)
+
+
+@step("init_params")
+def test_trainable(student):
+    """Both are leaves of the requested dtype that require grad"""
+    parameters.check_trainable(student, random.randint(2, 9))
+    parameters.check_trainable(student, 1, torch.float64)
+
+
+@step("linreg", weight=2)
+def test_predictions(student):
+    """Each row's prediction is Xw + b"""
+    sizes = [(3, 3), (random.randint(4, 7), 2), (4, 1), (1, 3), (5, 4, torch.float64)]
+    formulas.check_values(student, formulas.PREDICTION, [cases.prediction(*size) for size in sizes])
+
+
+@step("linreg")
+def test_prediction_gradients(student):
+    """Gradients flow back through the predictions"""
+    formulas.check_gradients(student, formulas.PREDICTION, cases.prediction(4, 4))
+
+
+@step("squared_loss", weight=2)
+def test_column_labels(student):
+    """Each row's loss is half its squared error"""
+    sizes = [(4, (4, 1)), (1, (1, 1)), (3, (3, 1), torch.float64)]
+    formulas.check_values(student, formulas.ROW_LOSSES, [cases.row_losses(*size) for size in sizes])
+
+
+@step("squared_loss", weight=2)
+def test_flat_labels(student):
+    """Labels of shape (n,) give the same losses"""
+    sizes = [(5, (5,)), (1, (1,)), (3, (3,), torch.float64)]
+    formulas.check_values(student, formulas.ROW_LOSSES, [cases.row_losses(*size) for size in sizes])
+
+
+@step("squared_loss")
+def test_loss_gradients(student):
+    """Gradients flow back through the loss"""
+    for label_shape in (4, 1), (4,):
+        formulas.check_gradients(student, formulas.ROW_LOSSES, cases.row_losses(4, label_shape))
+
+
+@step("sgd")
+def test_moves(student):
+    """Each parameter moves in place, against its gradient"""
+    several = cases.update([(3, 1), (1,), (2, 2, 2)], size=random.randint(5, 9))
+    update.check_moves(student, [several, cases.update([(2, 3)], size=1, dtype=torch.float64)])
+
+
+@step("sgd")
+def test_clearing(student):
+    """Each gradient is cleared once it has been used"""
+    update.check_clearing(student, cases.update([(2, 1), (1,), (2, 3)], size=random.randint(2, 5)))
+
+
+@step("train", weight=3)
+def test_recovery(student):
+    """Training finds the true weights and bias"""
+    true = torch.tensor([2.5, 3.0, 4.2])  # the weights, then the bias
+    features, labels = training.noisy_line(true, rows=1000, spread=1, noise=0.05)
+    job = Job(features, labels[:, None], lr=0.3, epochs=3, batch_size=10)
+    # SGD settles with variance lr·noise² / (batch·(2 - lr·(1 + (d + 2)/batch))) = 0.0069², so this is 8.7 deviations.
+    descent.check_recovery(student, SCRATCH, job, true, tolerance=0.06)
+
+
+@step("train", weight=2)
+def test_one_update(student):
+    """An update is one step of gradient descent"""
+    descent.check_update(student, SCRATCH)
+
+
+@step("train", weight=2)
+def test_passes(student):
+    """Each epoch uses every row once, in a new order"""
+    epochs.check_passes(student, SCRATCH, lr=round(random.uniform(0.06, 0.14), 4))
+
+
+@step("train", weight=2)
+def test_losses(student):
+    """losses holds the loss on all rows after each epoch"""
+    descent.check_losses(student, SCRATCH)
+
+
+@step("train")
+def test_start(student):
+    """Training starts from init_params, in the features' dtype"""
+    descent.check_path(student, SCRATCH, rows=4, inputs=1, spare=3, dtype=torch.float64)
+    descent.check_path(student, SCRATCH, rows=1, inputs=2)
+    training.check_start(student, SCRATCH, lr=0.1, deviation=0.01)
