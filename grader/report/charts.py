@@ -77,7 +77,7 @@ def draw(chart: Chart) -> Picture | None:
     summary = " ".join(_describe(one, chart.log_y) for one in series.values())
     label = _text(f"{chart.title}: {chart.y_label} against {chart.x_label}. {summary}", 1000)
     svg = f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{label}">{"".join(parts)}</svg>'
-    return Picture(Markup(svg), legend if len(chart.series) > 1 else [], left_out)
+    return Picture(Markup(svg), legend, left_out)
 
 
 def _drawable(series: Series, log_y: bool) -> Series:

@@ -121,8 +121,8 @@ def _attention(rows: list[Row]) -> list[tuple[str, str, list[Row]]]:
     found: dict[tuple[str, str], list[Row]] = defaultdict(list)
     for row in rows:
         result = row.result
-        broken = [step for step in result.steps if step.status == "error"]
-        if result.score is None or broken:
+        if result.score is None:
+            broken = [step for step in result.steps if step.status == "error"]
             where = ", ".join(f"`{step.id}`" for step in broken) or "this work"
             found["Grader fault", result.problem or f"The grader broke on {where}: no score yet."].append(row)
         elif result.problem:

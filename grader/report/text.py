@@ -38,7 +38,7 @@ def without_numbers(message: str) -> str:
 def standing(step: StepResult) -> str:
     """Why the step has its status, where its checks alone do not say."""
     if step.status == "error":
-        return "The grader broke on this step, so it has no score yet. That is not your fault."
+        return "The grader broke on this step, so it could not be judged. That is not your fault."
     if step.status == "todo":
         return f"`{step.id}` is not written yet."
     if step.status == "blocked":
