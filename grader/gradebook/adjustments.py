@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -123,7 +124,7 @@ class _RowReader:
                 raise ValueError(f"{who.id} may have one extension or one 'days late', not two")
             if step:
                 raise ValueError("lateness is about the whole assignment. Give it a row with no step")
-            changes.extension = _extension(extension) if extension else None
+            changes.extension = _extension(extension, self.policy.due) if extension else None
             changes.days_late = _days(days_late) if days_late else None
 
     def _student(self, name: str) -> Student:
@@ -160,13 +161,16 @@ class _RowReader:
         return score
 
 
-def _extension(text: str) -> Extension:
+def _extension(text: str, due: datetime | None) -> Extension:
     length = re.fullmatch(r"\+?([\d.,]+) *(d|days?|h|hours?)", text, re.IGNORECASE)
     if length:
         return _days(length[1]) * (DAY if length[2][0] in "dD" else DAY / 24)
     if re.fullmatch(r"\+?\d{1,3}([.,]\d+)?", text):
         raise ValueError(f"the extension '{text}' has no unit. Write '{text} days', '{text} hours' or a date")
-    return read_deadline(text)
+    deadline = read_deadline(text)
+    if due and deadline.date() < due.date():
+        raise ValueError(f"the extension '{text}' ends before the deadline, {due:%Y-%m-%d}")
+    return deadline
 
 
 def _days(text: str) -> float:

@@ -1,5 +1,6 @@
 """Reads a CSV file as spreadsheets save it, and the numbers and dates in it."""
 
+import codecs
 import csv
 import io
 import re
@@ -20,6 +21,7 @@ MAX_TABLE_MB = 50
 class Table:
     path: Path
     separator: str
+    has_bom: bool
     header: list[str]
     rows: list[tuple[int, list[str]]]  # the rows that hold anything, each with its number in a spreadsheet
 
@@ -45,18 +47,20 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool], expected: str
     try:
         if path.stat().st_size > MAX_TABLE_MB * 2**20:
             raise UsageError(f"{path} is past the limit of {MAX_TABLE_MB} MB for a table.")
-        text = path.read_bytes().decode("utf-8-sig")
+        content = path.read_bytes()
+        text = content.decode("utf-8-sig")
     except OSError as error:
         raise UsageError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    csv.field_size_limit(MAX_TABLE_MB * 2**20)  # a Moodle worksheet holds whole online texts
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
         table = None
         try:
             for number, row in enumerate(reader, 1):
                 if table is None and is_header([fold(cell) for cell in row]):
-                    table = Table(path, separator, row, [])
+                    table = Table(path, separator, content.startswith(codecs.BOM_UTF8), row, [])
                 elif table and "".join(row).strip():
                     if "".join(row[len(table.header) :]).strip():
                         raise UsageError(
@@ -72,16 +76,18 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool], expected: str
     raise UsageError(f"{path} has no header row with {expected}.")
 
 
-def write_table(rows: list[list[str]], separator: str = ",") -> bytes:
-    """With a byte order mark, without which Excel garbles every name that is not ASCII."""
+def write_table(rows: list[list[str]], separator: str = ",", bom: bool = True) -> bytes:
+    """Without a byte order mark, Excel garbles every name that is not ASCII."""
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(rows)
-    return text.getvalue().encode("utf-8-sig", errors="replace")
+    return text.getvalue().encode("utf-8-sig" if bom else "utf-8", errors="replace")
 
 
 def read_number(text: str) -> float:
     """Either decimal mark. Raises ValueError with the reason."""
     plain = text.strip().replace("\N{MINUS SIGN}", "-")
+    if re.fullmatch(r"\d{1,3}(,\d{3}\.|\.\d{3},)\d+", plain):  # as an LMS writes 1,000.00
+        plain = re.sub("[.,]", "", plain, count=1)
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", plain):
         raise ValueError(f"'{text}' could be a decimal or thousands. Write it with at most two decimals")
     if not re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)", plain):

@@ -50,6 +50,10 @@ class Entry(ABC):
     def is_zip(self) -> bool:
         return not self.is_folder and self.name.lower().endswith(".zip")
 
+    @property
+    def has_children(self) -> bool:
+        return self.is_folder or self.is_zip
+
     def children(self) -> list["Entry"]:
         """What this folder or zip holds, without clutter."""
         with self._guarded():
@@ -144,11 +148,9 @@ class ZipEntry(Entry):
             name, slash, below = rest.partition("/")
             if not rest.strip("/"):
                 continue
-            if name in ("", "..") or re.fullmatch("[A-Za-z]:", name) or rest.count("/") > MAX_DEPTH:
-                found.append(ZipEntry(self._archive, rest[-200:], f"{self.path}/{rest[-200:]}", info))
-                found[
-                    -1
-                ].refusal = f"has a path that is absolute, holds .. or is over {MAX_DEPTH} folders deep"
+            if name in ("", "..") or re.fullmatch("[A-Za-z]:", name):
+                found.append(ZipEntry(self._archive, rest, f"{self.path}/{rest}", info))
+                found[-1].refusal = "has a path that leads out of its folder"
             elif slash:
                 folders[name].append((below, info))
             else:

@@ -5,7 +5,6 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,8 +12,8 @@ from msgspec.structs import replace
 
 from grader.errors import Unreadable, UsageError
 from grader.intake.archives import MAX_DEPTH, DiskEntry, Entry
-from grader.intake.downloads import Claim, recognise
-from grader.intake.submission import Submission, is_code, whole
+from grader.intake.downloads import GRADESCOPE_INDEX, Claim, recognise
+from grader.intake.submission import Submission, Work, is_code, may_hold_code, whole
 from grader.result import Student
 
 _HANDED_IN_INSTEAD = re.compile(
@@ -22,7 +21,7 @@ _HANDED_IN_INSTEAD = re.compile(
 )
 _ENDING = re.compile(r"(?<=.)((\.py|\.ipynb|\.tar)?\.\w+)$", re.IGNORECASE)
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)  # on Windows
-_LMS_INDEXES = {("brightspace", "index.html"), ("gradescope", "submission_metadata.yml")}
+_LMS_INDEXES = {("brightspace", "index.html"), ("gradescope", GRADESCOPE_INDEX)}
 _MAX_ID_BYTES = 100
 
 
@@ -40,10 +39,9 @@ def collect(
     given = list({path.absolute(): _given(path, skipped) for path in paths}.values())
     if student is not None:
         name = student.encode(errors="replace").decode()
-        work = whole(given[0]) if len(given) == 1 else [(entry.name, entry) for entry in given]
+        work: Work = whole(given[0]) if len(given) == 1 else [(entry.name, entry) for entry in given]
         return Roster([Submission(Student(_safe_id(name), name), work)])
-    finder = _Finder(skeleton)
-    finder.add_given(given)
+    finder = _Finder(given, skeleton)
     if not finder.claims:
         others = "".join(f"\n  {path}: {why}" for path, why in finder.unplaced[:5])
         raise UsageError(f"There is no submission in {', '.join(entry.path for entry in given)}.{others}")
@@ -70,59 +68,52 @@ def _given(path: Path, skip: Collection[Path] = ()) -> DiskEntry:
 
 
 class _Finder:
-    def __init__(self, skeleton: str) -> None:
-        self.skeleton = skeleton
+    def __init__(self, given: list[DiskEntry], skeleton: str) -> None:
         self.claims: list[tuple[str, Claim]] = []  # each with the path of its download
         self.unplaced: list[tuple[str, str]] = []
-
-    def add_given(self, given: list[DiskEntry]) -> None:
+        self._skeleton, self._several_paths = skeleton, len(given) > 1
         for entry in given:
-            if entry.refusal or not (entry.is_folder or entry.is_zip):
+            if entry.refusal or not entry.has_children:
                 self._add_student(entry)
                 continue
             try:
                 self._add_class(entry.as_download() if entry.is_zip else entry)
             except Unreadable as problem:
-                raise UsageError(f"{entry.path}: {problem}") from None
+                raise UsageError(str(problem)) from None
 
     def _add_class(self, folder: Entry) -> None:
         for depth in range(MAX_DEPTH):
             entries = folder.children()
-            if self._add_download(folder, entries):
-                return
-            if _is_handout(entries) or (depth and self._is_only_the_skeleton_file(entries)):
+            if claims := recognise(entries):
+                return self._add_download(folder, entries, claims)
+            if _is_handout(entries) or ((depth or self._several_paths) and self._is_one_answer(entries)):
                 return self._add_student(folder)
             students = self._students_among(entries)
             if len(students) != 1 or not students[0].is_folder or not _inside(students[0]):
                 break
             folder = students[0]
-        # Downloads side by side, one per section for instance; else each would be taken for one student.
-        if all(len({claim.person for claim in recognise(_inside(entry))}) > 1 for entry in students):
-            for entry in students:
-                self._add_download(entry, entry.children())
-        else:
-            for entry in students:
+        downloads = _as_downloads([entry for entry in students if entry.has_children])
+        for entry in students:
+            if claims := recognise(downloads.get(entry, [])):
+                self._add_download(entry, downloads[entry], claims)
+            else:
                 self._add_student(entry)
 
-    def _add_download(self, folder: Entry, entries: list[Entry]) -> bool:
-        claims = recognise(entries)
-        if not claims:
-            return False
+    def _add_download(self, folder: Entry, entries: list[Entry], claims: list[Claim]) -> None:
         self.claims += [(folder.path, claim) for claim in claims]
         lms, placed = claims[0].who.lms, {entry for claim in claims for _, entry in claim.work}
-        for entry in entries:
-            if entry not in placed and (lms, entry.name) not in _LMS_INDEXES:
-                why = f"Not named as in a {lms.title()} download. To grade it, give it as a path of its own."
-                self.unplaced.append((entry.path, why))
-        return True
+        why = f"Not named as in a {lms.title()} download. To grade it, give it as a path of its own."
+        self.unplaced += [
+            (e.path, why) for e in entries if e not in placed and (lms, e.name) not in _LMS_INDEXES
+        ]
 
     def _students_among(self, entries: list[Entry]) -> list[Entry]:
         """The entries that are somebody's work. The others are listed as unplaced."""
-        gradable = {entry for entry in entries if entry.is_folder or entry.is_zip or is_code(entry.name)}
+        gradable = {entry for entry in entries if may_hold_code(entry)}
         stems = {_stem(entry) for entry in gradable}
         students = []
         for entry in entries:
-            if "/" in entry.name or (entry.refusal and entry.name == ".."):
+            if "/" in entry.name:  # an absolute path, or one with ..
                 self.unplaced.append((entry.path, f"It {entry.refusal}."))
             elif entry in gradable or entry.refusal:
                 students.append(entry)
@@ -136,18 +127,37 @@ class _Finder:
                 self.unplaced.append((entry.path, "Not a script, notebook, zip or folder."))
         return students
 
-    def _is_only_the_skeleton_file(self, entries: list[Entry]) -> bool:
-        return {_stem(entry) for entry in entries if is_code(entry.name) or entry.is_zip} == {self.skeleton}
+    def _is_one_answer(self, entries: list[Entry]) -> bool:
+        """Whether the only code here is a file named as the handout names it."""
+        stems = {_stem(entry) for entry in entries if is_code(entry.name) or entry.is_zip}
+        below = (child for entry in entries if entry.is_folder for child in _inside(entry))
+        return stems == {self._skeleton} and not any(map(may_hold_code, below))
 
     def _add_student(self, entry: Entry) -> None:
-        self.claims.append(("", Claim(Student(_stem(entry), entry=entry.name), whole(entry), entry.name)))
+        person = entry.path if self._several_paths else entry.name
+        self.claims.append(("", Claim(Student(_stem(entry), entry=entry.name), whole(entry), person)))
+
+
+def _as_downloads(folders: list[Entry]) -> dict[Entry, list[Entry]]:
+    """What downloads side by side hold, one per section say. All or none, or a student could add people."""
+    found = {}
+    for folder in folders:
+        entries = _inside(folder)
+        if len(entries) == 1 and entries[0].is_folder:
+            entries = _inside(entries[0])
+        has_index = any(entry.name == GRADESCOPE_INDEX for entry in entries)
+        if not has_index and len({claim.person for claim in recognise(entries)}) < 2:
+            return {}
+        found[folder] = entries
+    return found
 
 
 def _inside(entry: Entry) -> list[Entry]:
     """For a look ahead. What cannot be listed is reported when it is read as a student's work."""
-    with suppress(Unreadable):
-        return entry.children() if entry.is_folder or entry.is_zip else []
-    return []
+    try:
+        return entry.children() if entry.has_children else []
+    except Unreadable:
+        return []
 
 
 def _is_handout(entries: list[Entry]) -> bool:
@@ -156,9 +166,8 @@ def _is_handout(entries: list[Entry]) -> bool:
 
 
 def _stem(entry: Entry) -> str:
-    if entry.is_folder and not (entry.name.lower().endswith(".zip")):
-        return entry.name
-    return _ENDING.sub("", entry.name)
+    is_plain_folder = entry.is_folder and not entry.name.lower().endswith(".zip")
+    return entry.name if is_plain_folder else _ENDING.sub("", entry.name)
 
 
 def _latest(claims: list[tuple[str, Claim]]) -> Submission:
@@ -178,7 +187,7 @@ def _latest(claims: list[tuple[str, Claim]]) -> Submission:
             f"The one in {claims[-1][0]} named {claims[-1][1].who.entry} is graded."
         )
     latest = ordered[-1]
-    if not _holds_code(latest) and any(_holds_code(attempt) for attempt in ordered[:-1]):
+    if any(map(_holds_code, ordered[:-1])) and not _holds_code(latest):
         flags.append("The latest attempt holds no script or notebook, but an earlier one does.")
     return Submission(
         latest[0].who, [item for claim in latest for item in claim.work], latest[0].flags + flags
@@ -187,7 +196,7 @@ def _latest(claims: list[tuple[str, Claim]]) -> Submission:
 
 def _holds_code(attempt: list[Claim]) -> bool:
     entries = [e for claim in attempt for _, e in claim.work for e in (_inside(e) if e.is_folder else [e])]
-    return any(entry.is_folder or entry.is_zip or is_code(entry.name) for entry in entries)
+    return any(map(may_hold_code, entries))
 
 
 def _named(submissions: list[tuple[str, Submission]]) -> list[Submission]:

@@ -12,11 +12,12 @@ from dateutil import parser
 
 from grader.errors import Unreadable, UsageError
 from grader.intake.archives import MB, Entry
-from grader.intake.submission import Work, is_code
+from grader.intake.submission import Work, is_code, may_hold_code
 from grader.result import Student
 
 _CANVAS = re.compile(
-    r"(?:(?P<late_anon>LATE_|late_)?anon_(?P<anon>[A-Za-z0-9]{5})|(?P<name>[^\sA-Z.]*?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
+    r"(?:(?P<late_anon>LATE_|late_)?anon_(?P<anon>[A-Za-z0-9]+)"
+    r"|(?P<name>[^\sA-Z.]*?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
     r"_(?:(?P<attachment>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
 )
 _MOODLE = re.compile(r"(?P<name>.+?)_(?:(?P<id>\d*)_)?assignsubmission_[a-z0-9]+_?(?P<file>.*)")
@@ -25,8 +26,8 @@ _BRIGHTSPACE = re.compile(
     r"(?P<hour>\d{1,2})\D?(?P<minute>\d\d)\s?(?P<half>[AaPp]\.?[Mm]\.?)?(?: - (?P<file>.+))?"
 )
 _BLACKBOARD = re.compile(r"(?P<owner>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
-_GRADESCOPE_INDEX = "submission_metadata.yml"
-_MAX_INDEX_BYTES = 1024 * MB
+GRADESCOPE_INDEX = "submission_metadata.yml"
+_MAX_INDEX_BYTES = 512 * MB
 
 
 @dataclass
@@ -49,7 +50,9 @@ def recognise(entries: list[Entry]) -> list[Claim]:
         _canvas,
         _gradescope,
     ]
-    return max((reader(entries) for reader in readers), key=len)
+    claims = max((reader(entries) for reader in readers), key=len)
+    # One name that fits a pattern does not make a download of a class.
+    return claims if 2 * len(claims) >= sum(map(may_hold_code, entries)) else []
 
 
 def _matches(pattern: re.Pattern[str], entries: list[Entry]) -> list[tuple[Entry, re.Match[str]]]:
@@ -68,11 +71,8 @@ def _canvas(entries: list[Entry]) -> list[Claim]:
     found = _matches(_CANVAS, [entry for entry in entries if not entry.is_folder])
     # Names such as hw_1_2_ada.py fit the pattern by chance, but not these facts about a real download.
     users = {(m["id"], m["anon"], m["name"]) for _, m in found}
-    if (
-        2 * len(found) < sum(is_code(entry.name) or entry.is_zip or entry.is_folder for entry in entries) - 1
-        or len(users) != len({user[:2] for user in users})
-        or len(found) != len({m.group("id", "anon", "attachment", "page") for _, m in found})
-    ):
+    files = {m.group("id", "anon", "attachment", "page") for _, m in found}
+    if len(users) != len({user[:2] for user in users}) or len(files) != len(found):
         return []
     scripts = Counter(m.group("id", "anon") for entry, m in found if is_code(entry.name))
     claims = []
@@ -131,9 +131,9 @@ def _blackboard(entries: list[Entry]) -> list[Claim]:
 
 def _gradescope(entries: list[Entry]) -> list[Claim]:
     by_name = {entry.name: entry for entry in entries}
-    if _GRADESCOPE_INDEX not in by_name or by_name[_GRADESCOPE_INDEX].is_folder:
+    if GRADESCOPE_INDEX not in by_name or by_name[GRADESCOPE_INDEX].is_folder:
         return []
-    index = _read_index(by_name[_GRADESCOPE_INDEX])
+    index = _read_index(by_name[GRADESCOPE_INDEX])
     unlisted = [name for name in by_name if re.fullmatch(r"submission_\d+", name) and name not in index]
     claims = []
     for folder in [*index, *unlisted]:
@@ -146,7 +146,7 @@ def _gradescope(entries: list[Entry]) -> list[Claim]:
                 name, sid or email or folder
             )  # not the folder if avoidable: each attempt has a new one
             who = Student(label, name, "gradescope", sid, email, folder, _time(created))
-            flags = [] if person else [f"{_GRADESCOPE_INDEX} does not say who handed in {folder}."]
+            flags = [] if person else [f"{GRADESCOPE_INDEX} does not say who handed in {folder}."]
             claims.append(Claim(who, work, email or label, folder, flags))
     return claims
 

@@ -22,6 +22,10 @@ def is_code(name: str) -> bool:
     return re.search(r"\.(py|ipynb)(\.txt|\.json)?$", name, re.IGNORECASE) is not None
 
 
+def may_hold_code(entry: Entry) -> bool:
+    return entry.has_children or is_code(entry.name)
+
+
 @dataclass
 class Submission:
     who: Student
@@ -53,7 +57,7 @@ class _Reader:
             name, entry, zips = self._queue.popleft()
             if entry.refusal:
                 self.problems.append(f"{name or entry.name} {entry.refusal}.")
-            elif entry.is_folder or entry.is_zip:
+            elif entry.has_children:
                 try:
                     self._enter(name, entry, zips + entry.is_zip)
                 except Unreadable as problem:
@@ -95,4 +99,4 @@ class _Reader:
 
 def whole(entry: Entry) -> Work:
     """The work of somebody who handed in just this file, folder or zip."""
-    return [("" if entry.is_folder or entry.is_zip else entry.name, entry)]
+    return [("" if entry.has_children else entry.name, entry)]
