@@ -138,13 +138,22 @@ def load_assignment(course: Path, name: str) -> Assignment:
             raise UsageError(f"{mention(path, step.id)}: the step '{step.id}' is listed twice.")
         for need in step.needs:
             if need not in steps:
-                raise UsageError(f"{mention(path, need)}: '{step.id}' needs '{need}', which is no earlier step.")
+                raise UsageError(
+                    f"{mention(path, need)}: '{step.id}' needs '{need}', which is no earlier step."
+                )
         for key in step.mistakes:
             if key not in catalogue:
                 raise UsageError(f"{mention(path, key)}: unknown mistake id '{key}'. Add [mistakes.{key}].")
         steps[step.id] = step
     return Assignment(
-        course, name, manifest.title, manifest.file, steps, tuple(manifest.warm), manifest.memory_mb, catalogue
+        course,
+        name,
+        manifest.title,
+        manifest.file,
+        steps,
+        tuple(manifest.warm),
+        manifest.memory_mb,
+        catalogue,
     )
 
 

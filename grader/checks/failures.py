@@ -1,0 +1,95 @@
+"""How a check fails, and how values are shown to the student."""
+
+from collections.abc import Iterable
+from typing import NoReturn, Self
+
+import numpy as np
+import torch
+
+from grader.sandbox.values import DTYPE_NAMES
+from grader.sandbox.wire import Opaque, Problem, clean
+
+NOTHING = object()
+SHOWN_ITEMS = 12
+
+
+class Failure(AssertionError):
+    def __init__(self, message: str, expected: object = NOTHING, actual: object = NOTHING) -> None:
+        super().__init__(message)
+        self.expected, self.actual = expected, actual
+        self.mistakes: list[str] = []
+        self.offered: list[str] = []
+
+    def named(self, *mistakes: str) -> Self:
+        self.mistakes += mistakes
+        return self
+
+
+class Raised(Failure):
+    """The code in the sandbox raised. `line` is the source of the student's line, if there is one."""
+
+    def __init__(self, problem: Problem, line: str) -> None:
+        self.kind, self.text, self.line = clean(problem.kind, 80), clean(problem.text, 600), line
+        self.problem = problem
+        super().__init__(f"{self.kind}: {self.text}" if self.text else self.kind)
+
+
+def fail(
+    message: str,
+    *,
+    expected: object = NOTHING,
+    actual: object = NOTHING,
+    mistakes: Iterable[str] = (),
+    offered: Iterable[str] = (),
+) -> NoReturn:
+    """`mistakes` are proved by the evidence; `offered` are causes that it cannot tell apart."""
+    failure = Failure(message, expected, actual).named(*mistakes)
+    failure.offered += offered
+    raise failure
+
+
+def show(value: object, depth: int = 0) -> str:
+    """A short text for any value. A string on its own is a description, and is shown as it is."""
+    if value is NOTHING:
+        return ""
+    if isinstance(value, torch.Tensor):
+        return _show_tensor(value, nested=depth > 0)
+    if isinstance(value, Opaque):
+        return value.text
+    if isinstance(value, str):
+        return repr(value[:200]) if depth else value
+    if isinstance(value, float):
+        return repr(float(f"{value:.6g}"))
+    if not isinstance(value, list | tuple | dict):
+        return repr(value)
+    if depth > 2:
+        return "..."
+    if isinstance(value, dict):
+        shown = [f"{key!r:.80}: {show(value[key], depth + 1)}" for key in list(value)[:SHOWN_ITEMS]]
+    else:
+        shown = [show(item, depth + 1) for item in value[:SHOWN_ITEMS]]
+    shown += [f"... ({len(value)} in all)"] * (len(value) > SHOWN_ITEMS)
+    brackets = "{}" if isinstance(value, dict) else "[]" if isinstance(value, list) else "()"
+    lone = "," * (isinstance(value, tuple) and len(value) == 1)
+    return brackets[0] + ", ".join(shown) + lone + brackets[1]
+
+
+def describe(value: object) -> str:
+    """What kind of thing this is, in words that fit after "is"."""
+    if isinstance(value, torch.Tensor):
+        return f"a tensor of shape {tuple(value.shape)}"
+    if isinstance(value, list | tuple):
+        return f"a {type(value).__name__} of {len(value)}"
+    name = value.type if isinstance(value, Opaque) else type(value).__name__
+    return "None" if value is None else f"{'an' if name[:1] in 'aeiou' else 'a'} {name}"
+
+
+def _show_tensor(tensor: torch.Tensor, nested: bool) -> str:
+    facts = f"shape {tuple(tensor.shape)}, {DTYPE_NAMES.get(tensor.dtype, tensor.dtype)}"
+    if tensor.dim() > 3:
+        return f"tensor({facts})"
+    array = (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
+    text = np.array2string(array, 60, precision=4, separator=", ", threshold=30, suppress_small=True)
+    if nested or tensor.shape[-1:] == (1,):  # a column would take a line per number
+        text = " ".join(text.split())
+    return f"tensor({text})" if nested else f"{text}\n{facts}"

@@ -1,0 +1,112 @@
+"""Runs judges on all cores."""
+
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Literal
+
+from grader.course import Assignment
+from grader.errors import GraderFault, UsageError
+from grader.judge.outcomes import grader_fault
+from grader.judge.start import open_judges
+from grader.result import Result
+from grader.sandbox.launch import CAN_FORK, Policy
+
+if TYPE_CHECKING:
+    from grader.judge.grading import Judge
+
+RESUME = "What was graded is saved; run the same command again to finish."
+
+
+@dataclass(frozen=True)
+class Task:
+    student: str
+    files: dict[str, bytes]
+    hidden: bool = True
+    only: tuple[str, ...] = ()
+    salt: str = ""
+    limit_share: float = 1.0
+
+
+def perform(judge: "Judge", task: Task) -> Result:
+    try:
+        return judge.grade(task.files, task.student, task.only, task.salt, task.limit_share)
+    except (UsageError, GraderFault):
+        raise  # every other submission would meet the same
+    except Exception as error:
+        cause = "".join(traceback.format_exception(error, limit=-2))
+        return grader_fault(judge.assignment, task.student, cause, task.hidden)
+
+
+def in_flight(
+    executor: Executor, job: Callable[[Task], Result], tasks: Iterable[Task], window: int
+) -> Iterator[tuple[Task, Result]]:
+    """Results as they finish. Only `window` submissions are in memory, however large the class."""
+    waiting = iter(tasks)
+    running: dict[Future[Result], Task] = {}
+    try:
+        while True:
+            running |= {executor.submit(job, task): task for task in islice(waiting, window - len(running))}
+            if not running:
+                return
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                yield running.pop(future), future.result()
+    except BrokenExecutor:
+        raise GraderFault(f"A judge process died. {RESUME}") from None
+
+
+def grade_locally(
+    assignment: Assignment,
+    tasks: Iterable[Task],
+    jobs: int,
+    confine: Policy | Literal["preferred"] = "preferred",
+    suites: tuple[bool, ...] = (True, False),
+) -> Iterator[tuple[Task, Result]]:
+    """`suites` lists the values of Task.hidden that will occur."""
+    policy = confine if isinstance(confine, Policy) else Policy()
+    with ExitStack() as stack:
+        if CAN_FORK or jobs == 1:
+            _judges.update(stack.enter_context(open_judges(assignment, suites, policy)))
+        if jobs == 1:
+            yield from ((task, _perform_here(task)) for task in tasks)
+            return
+        # Forked judges inherit torch, the collected checks and the line to the template.
+        context = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
+        pool = ProcessPoolExecutor(jobs, context, _become_worker, (assignment, suites, policy))
+        stack.callback(_end, pool)
+        yield from in_flight(pool, _perform_here, tasks, 2 * jobs)
+
+
+_judges: dict[bool, "Judge"] = {}
+_open_until_exit = ExitStack()
+
+
+def _perform_here(task: Task) -> Result:
+    return perform(_judges[task.hidden], task)
+
+
+def _become_worker(assignment: Assignment, suites: tuple[bool, ...], policy: Policy) -> None:
+    def end_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    if not CAN_FORK:
+        _judges.update(_open_until_exit.enter_context(open_judges(assignment, suites, policy)))
+
+
+def _end(pool: ProcessPoolExecutor) -> None:
+    """Judges keep nothing, so there is no need to wait for one that is busy."""
+    for judge in multiprocessing.active_children():
+        judge.kill()
+    pool.shutdown(cancel_futures=True)

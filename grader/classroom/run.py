@@ -1,0 +1,166 @@
+"""Grades a class: finds what is new or changed, has it judged, and writes each result as it comes."""
+
+import sys
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from grader.classroom import store
+from grader.classroom.pool import Task, grade_locally
+from grader.course import ENGINE, Assignment
+from grader.errors import Unreadable, UsageError
+from grader.files import digest
+from grader.gradebook.adjustments import load_adjustments
+from grader.gradebook.late import LateOptions
+from grader.intake.collect import Submission, collect
+from grader.judge.outcomes import unreadable
+from grader.result import Result
+from grader.sandbox.launch import Policy, will_confine
+
+
+@dataclass(frozen=True)
+class Options:
+    jobs: int
+    policy: Policy
+    student: str | None = None
+    scheduler: str | None = None
+    late: LateOptions = field(default_factory=lambda: LateOptions(None, None, None))
+
+
+@dataclass
+class Outcome:
+    results: list[Result]  # of the submissions named in this run
+    graded: int
+    changes: list[tuple[str, float | None, float | None]]  # student, score before, score now
+    unplaced: list[tuple[str, str]]
+
+
+def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, options: Options) -> Outcome:
+    if not assignment.reference.is_file():
+        raise UsageError(f"{assignment.private} has no reference.py. Name the full course with --course.")
+    for path in paths:
+        if assignment.course.is_relative_to(path.resolve()):
+            raise UsageError(
+                f"The course, {assignment.course}, lies inside the submission {path}, whose author could have "
+                "written its checks. Name a course outside it with --course."
+            )
+    if not options.scheduler:
+        will_confine(options.policy)
+    roster = collect(paths, options.student, skip=[out])
+    with store.locked(out):
+        run = _Run(assignment, out, options, roster.submissions)
+        tasks = run.stale_tasks()
+        with run.progress:
+            if first := next(tasks, None):  # otherwise not even torch is imported
+                with closing(
+                    _judge(assignment, chain([first], tasks), [*paths, out], options, run.jobs)
+                ) as judged:
+                    for task, result in judged:
+                        run.record(result, task.files)
+        store.save_overview(out, [run.results[student] for student in sorted(run.results)], roster.unplaced)
+    scores = ((student, before, run.results[student].score) for student, before in run.before.items())
+    changes = [(student, before, now) for student, before, now in scores if before != now]
+    return Outcome(
+        [run.results[student] for student in run.submissions], run.graded, changes, roster.unplaced
+    )
+
+
+def _judge(
+    assignment: Assignment, tasks: Iterable[Task], hide: list[Path], options: Options, jobs: int
+) -> Generator[tuple[Task, Result], None, None]:
+    policy = Policy(options.policy.confine, options.policy.user, hide)
+    if options.scheduler:
+        from grader.classroom.cluster import grade_on_cluster
+
+        yield from grade_on_cluster(assignment, tasks, options.scheduler, policy)
+    else:
+        yield from grade_locally(assignment, tasks, jobs, policy, suites=(True,))
+
+
+def engine_digest() -> str:
+    sources = (path for path in ENGINE.rglob("*.py") if not path.is_relative_to(ENGINE / "bundled"))
+    return digest({path.relative_to(ENGINE).as_posix(): path.read_bytes() for path in sources})
+
+
+class _Run:
+    def __init__(
+        self, assignment: Assignment, out: Path, options: Options, submissions: list[Submission]
+    ) -> None:
+        self.assignment, self.out, self.graded = assignment, out, 0
+        self.submissions = {submission.who.id: submission for submission in submissions}
+        self.jobs = max(1, min(options.jobs, len(submissions)))
+        self.results = {result.student: _summary(result) for result in store.stored_results(out)}
+        for other in {result.assignment for result in self.results.values()} - {assignment.name}:
+            raise UsageError(f"{out} holds results of '{other}'. Give '{assignment.name}' its own --out.")
+        self.before = {student: result.score for student, result in self.results.items()}
+        people = {r.student: r.who for r in self.results.values() if r.who}
+        people |= {submission.who.id: submission.who for submission in submissions}
+        self.adjuster = load_adjustments(out, assignment, list(people.values()), options.late)
+        limits = (assignment.memory_mb, options.policy.confine)
+        self.rules = f"{digest(assignment.grading_files())} {engine_digest()} {limits}"
+        self.fingerprints: dict[str, str] = {}
+        # No refresh thread, because judges are forked from this process.
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        console = Console(stderr=True)
+        self.progress = Progress(
+            *columns, console=console, auto_refresh=False, disable=not sys.stderr.isatty()
+        )
+        self.bar = self.progress.add_task("Grading", total=len(submissions))
+
+    def stale_tasks(self) -> Iterator[Task]:
+        """The work that needs a judge. The rest is brought up to date on the way."""
+        for student in self.results.keys() - self.submissions.keys():
+            self._readjust(student)
+        for student, submission in self.submissions.items():
+            try:
+                files, problem = submission.read(), ""
+            except Unreadable as error:
+                files, problem = {}, str(error)
+            facts = msgspec.json.encode((self.rules, problem, submission.flags))
+            self.fingerprints[student] = digest({"": facts} | files)
+            earlier = self.results.get(student)
+            if (
+                earlier
+                and earlier.fingerprint == self.fingerprints[student]
+                and earlier.raw_score is not None
+            ):
+                self._readjust(student)
+                self.progress.advance(self.bar)
+            elif problem:
+                self.record(unreadable(self.assignment, student, problem), files)
+            else:
+                yield Task(student, files)
+
+    def record(self, result: Result, files: dict[str, bytes]) -> None:
+        submission = self.submissions[result.student]
+        result.who, result.fingerprint = submission.who, self.fingerprints[result.student]
+        result.flags += submission.flags
+        self._save(result, files)
+        self.graded += 1
+        self.progress.update(self.bar, advance=1, refresh=True)
+
+    def _readjust(self, student: str) -> None:
+        earlier, path = self.results[student], store.result_path(self.out, student)
+        who = self.submissions[student].who if student in self.submissions else earlier.who
+        if (
+            self.adjuster.apply(replace(earlier, who=who)) != earlier
+            or not path.with_name("report.html").exists()
+        ):
+            self._save(replace(store.read_result(path), who=who), {})
+
+    def _save(self, result: Result, files: dict[str, bytes]) -> None:
+        result = self.adjuster.apply(result)
+        store.save(self.out, result, files)
+        self.results[result.student] = _summary(result)
+
+
+def _summary(result: Result) -> Result:
+    """Without what only the student's own report shows, so that a large class stays small in memory."""
+    return replace(result, steps=[replace(step, charts=[], output="") for step in result.steps])

@@ -1,0 +1,37 @@
+"""What `grade` prints when it is done."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+
+from grader.classroom.run import Outcome
+
+
+def summarise(outcome: Outcome, out: Path) -> Iterator[str]:
+    results = outcome.results
+    scores = [result.score for result in results if result.score is not None]
+    yield f"Graded {outcome.graded} of {len(results)}; {len(results) - outcome.graded} unchanged."
+    if len(results) == 1:
+        yield f"{results[0].student}: {_points(results[0].score)} of {results[0].max_score:g}"
+    elif scores:
+        yield f"Scores run from {min(scores):g} to {max(scores):g}, with a median of {median(scores):g}."
+    sections = {
+        "Scores that changed": [
+            f"{who}: {_points(old)} -> {_points(new)}" for who, old, new in outcome.changes
+        ],
+        "Needs your attention": [
+            f"{result.student}: {text}"
+            for result in results
+            for text in (result.problem, *result.flags)
+            if text
+        ],
+        "Files that belong to no student": [f"{path}: {why}" for path, why in outcome.unplaced],
+    }
+    for title, lines in sections.items():
+        if lines:
+            yield "\n".join([f"\n{title}:", *(f"  {line}" for line in lines)])
+    yield f"\nThe class's page: {(out / 'index.html').resolve()}"
+
+
+def _points(score: float | None) -> str:
+    return "no score" if score is None else f"{score:g}"

@@ -1,0 +1,42 @@
+"""Starts judges. The template is launched first, so that it and the judge import torch side by side."""
+
+import gc
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from grader.course import BUNDLED, Assignment
+from grader.sandbox.launch import ONE_THREAD, Policy, open_launcher
+
+if TYPE_CHECKING:
+    from grader.judge.grading import Judge
+
+
+@contextmanager
+def open_judge(assignment: Assignment, hidden: bool = False) -> Iterator["Judge"]:
+    with open_judges(assignment, [hidden], Policy()) as judges:
+        yield judges[hidden]
+
+
+@contextmanager
+def open_judges(
+    assignment: Assignment, hidden: Iterable[bool], policy: Policy
+) -> Iterator[dict[bool, "Judge"]]:
+    """Judges for the hidden checks, the public ones or both, with one template between them."""
+    courses = [
+        course / part for course in (assignment.course, BUNDLED) for part in ("exercises", "solutions")
+    ]
+    policy = replace(policy, hide=[*policy.hide, *courses])
+    with open_launcher(assignment.warm, assignment.memory_mb, policy) as launcher:
+        os.environ.update(ONE_THREAD)
+        gc.disable()  # collecting during the imports finds nothing, and takes a tenth of their time
+        try:
+            from grader.judge.grading import Judge
+
+            judges = {kind: Judge(assignment, launcher, kind) for kind in hidden}
+        finally:
+            gc.freeze()
+            gc.enable()
+        yield judges

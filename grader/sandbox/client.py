@@ -1,0 +1,138 @@
+"""The judge's side of one sandbox: sends requests, and enforces the limits from outside."""
+
+import re
+import selectors
+import signal
+import sys
+import time
+from contextlib import suppress
+from typing import Literal
+
+import psutil
+
+from grader.errors import GraderFault
+from grader.sandbox import scratch, wire
+from grader.sandbox.launch import Launcher, last_line
+from grader.sandbox.wire import Load, Preload, Reply, Run
+
+LOOK_EVERY = 0.05  # seconds
+STARTUP_SECONDS = 300
+_STUDENT_FRAME = re.compile(rf'File "{wire.STUDENT_FILE}", line (\d{{1,9}})'.encode())
+Cause = Literal["time", "memory", "disk", "reply", "crash"]
+
+
+class Stopped(BaseException):
+    """The sandbox is gone. Not an Exception, so that no check catches it by accident."""
+
+    def __init__(self, cause: Cause, detail: str, line: int = 0) -> None:
+        self.cause, self.detail, self.line = cause, detail, line
+
+
+class Sandbox:
+    def __init__(self, launcher: Launcher, memory_mb: int) -> None:
+        self.process, self.alive = launcher.start(), True
+        self.process.channel.setblocking(False)
+        self.selector = selectors.SelectSelector() if sys.platform == "win32" else selectors.PollSelector()
+        self.selector.register(self.process.channel, selectors.EVENT_READ)
+        self.received, self.memory_mb, self.ceiling = bytearray(), memory_mb, float("inf")
+        try:
+            self.watched = psutil.Process(self.process.pid)
+            self.allow(STARTUP_SECONDS)
+            self._exchange(b"")
+            self.ceiling = self.watched.memory_info().rss + (memory_mb << 20)
+        except (Stopped, psutil.Error):
+            reason = last_line(self.process.last_words)
+            self.close()
+            raise GraderFault(f"The sandbox could not start. {reason}") from None
+
+    def allow(self, seconds: float) -> None:
+        """Starts a new allowance of time, shared by the requests that follow."""
+        self.seconds, self.spent, self.waited = seconds, 0.0, 0.0
+        self.cpu = self._cpu()
+
+    def ask(self, request: Preload | Load | Run) -> Reply:
+        return self._exchange(wire.frame(request))
+
+    def stop(self, cause: Cause, detail: str, line: int = 0) -> Stopped:
+        if cause in ("time", "memory", "disk") and not line:
+            with suppress(OSError):
+                self.process.interrupt()
+            self.selector.modify(self.process.channel, selectors.EVENT_READ)
+            self.selector.select(2)  # it ends once it has written its traceback
+        self.alive = False
+        status = self.process.kill(True)
+        if cause == "crash":
+            detail = (signal.strsignal(-status) or "a signal") if status < 0 else f"exit code {status}"
+        self.process.last_words.seek(0)
+        frame = _STUDENT_FRAME.search(self.process.last_words.read(2**15))
+        return Stopped(cause, detail, line or (int(frame[1]) if frame else 0))
+
+    def close(self) -> None:
+        with self.selector, self.process.channel, self.process.last_words:
+            if self.alive:
+                self.alive = False
+                self.process.kill(False)
+
+    def _exchange(self, request: bytes) -> Reply:
+        channel, unsent = self.process.channel, memoryview(request)
+        while True:
+            began = time.monotonic()
+            try:
+                with suppress(BlockingIOError):  # it may never read, so sending must not block either
+                    unsent = unsent[channel.send(unsent) :] if unsent else unsent
+                self.selector.modify(channel, selectors.EVENT_WRITE if unsent else selectors.EVENT_READ)
+                if self.selector.select(LOOK_EVERY) and not unsent:
+                    if not (chunk := channel.recv(2**16)):
+                        raise ConnectionError
+                    self.received += chunk
+            except ConnectionError:
+                raise self.stop("crash", "") from None
+            # Capped, so that a suspended laptop or a stopped judge is not charged to the student.
+            self.waited += min(time.monotonic() - began, 2 * LOOK_EVERY)
+            reply = None if unsent else self._take_reply()
+            if self.waited >= LOOK_EVERY:
+                self._enforce_limits(answered=reply is not None)
+            if reply is not None:
+                return reply
+
+    def _take_reply(self) -> Reply | None:
+        if len(self.received) < wire.HEADER.size:
+            return None
+        end = wire.HEADER.size + wire.HEADER.unpack_from(self.received)[0]
+        if end > wire.MAX_REPLY_BYTES:
+            raise self.stop("reply", f"is larger than {wire.MAX_REPLY_BYTES >> 20} MB")
+        if len(self.received) < end:
+            return None
+        payload, self.received = self.received[wire.HEADER.size : end], self.received[end:]
+        try:
+            return wire.decode_reply(payload)
+        except wire.BadData as error:
+            raise self.stop("reply", str(error)) from None
+
+    def _enforce_limits(self, answered: bool) -> None:
+        """Time counts while the sandbox computes or sleeps, but not while it waits for a core."""
+        try:
+            with self.watched.oneshot():
+                cpu, memory, status = self._cpu(), self.watched.memory_info().rss, self.watched.status()
+        except psutil.Error:
+            return  # it has ended, which the channel shows next
+        used, self.cpu = cpu - self.cpu, cpu
+        # Only Linux tells sleep from waiting; and a sandbox that has answered sleeps on the judge's time.
+        waiting = sys.platform == "linux" and status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        self.spent += used if waiting or answered else max(used, self.waited)
+        self.waited = 0.0
+        if self.spent > self.seconds:
+            raise self.stop("time", f"{self.seconds:g} s")
+        if memory > self.ceiling:
+            raise self.stop("memory", f"{self.memory_mb} MB")
+        if scratch.is_overfull(self.process.scratch):
+            raise self.stop(
+                "disk", f"{scratch.MAX_SCRATCH_BYTES >> 20} MB or {scratch.MAX_SCRATCH_FILES} files"
+            )
+
+    def _cpu(self) -> float:
+        try:
+            times = self.watched.cpu_times()
+        except psutil.Error:
+            return 0.0
+        return times.user + times.system

@@ -1,0 +1,159 @@
+"""The walls of a sandbox: Landlock for files, seccomp for all else. Linux only.
+
+Only the rights of Landlock's first ABI are used, so that every kernel gets the same, tested sandbox.
+What later ABIs add (truncation, ioctls, sockets, signals) is closed by the seccomp allow list.
+"""
+
+import ctypes
+import errno
+import fcntl
+import os
+import pwd
+import resource
+import signal
+import site
+import sysconfig
+import tempfile
+import termios
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy
+import psutil
+import py_landlock as landlock
+import pyseccomp as seccomp
+import torch
+from py_landlock import AccessFs
+
+from grader.sandbox.scratch import MAX_SCRATCH_BYTES
+from grader.sandbox.wire import Settings
+
+ABI_1_RIGHTS = (1 << 13) - 1
+READ = AccessFs.READ_FILE | AccessFs.READ_DIR
+OWN = READ | AccessFs.WRITE_FILE | AccessFs.MAKE_REG | AccessFs.MAKE_DIR
+OWN |= AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR
+SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/fonts
+    /usr/share/zoneinfo /dev/urandom /proc/cpuinfo /sys/devices/system/cpu"""
+
+# None of these takes a pid, or changes anything that Landlock does not guard.
+ALLOWED = """read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 fsync fdatasync ftruncate
+    stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd
+    chdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 recvfrom sendto
+    brk mmap mremap munmap mprotect madvise futex sched_yield getrandom uname sysinfo getrusage times
+    getpid gettid getppid getuid geteuid getgid getegid getcpu exit exit_group restart_syscall
+    rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack alarm setitimer pause
+    clock_gettime clock_getres gettimeofday time nanosleep clock_nanosleep poll ppoll select pselect6"""
+# Address space that libraries map without using it; resident memory is watched by the judge.
+MAPPING_SLACK_MB = 512
+PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 1, 22, 38, 2
+CAPABILITY_VERSION_3 = 0x20080522
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+class _Filter(ctypes.Structure):
+    _fields_ = (("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p))
+
+
+class Walls:
+    """Prepared once by a keeper, so that each sandbox needs only a few system calls to enter."""
+
+    def __init__(self, settings: Settings, scratch: Path) -> None:
+        self.user = pwd.getpwnam(settings.user) if settings.user else None
+        if self.user:
+            os.chown(scratch, self.user.pw_uid, self.user.pw_gid)
+        try:
+            self.ruleset: landlock.RulesetFd | None = _ruleset(scratch, settings.hide)
+        except (landlock.LandlockNotAvailableError, landlock.LandlockDisabledError):
+            if not self.user:
+                raise
+            self.ruleset = None
+        program = _system_call_filter()
+        self.filter = _Filter(len(program) // 8, program)
+        # Relative to what is mapped already, since a CUDA build of torch maps gigabytes.
+        self.memory = psutil.Process().memory_info().vms + ((settings.memory_mb + MAPPING_SLACK_MB) << 20)
+
+    def enter(self) -> None:
+        limits = {
+            resource.RLIMIT_AS: self.memory,
+            resource.RLIMIT_FSIZE: MAX_SCRATCH_BYTES,
+            resource.RLIMIT_NOFILE: 32,
+            resource.RLIMIT_CORE: 0,
+        }
+        for kind, limit in limits.items():
+            ceiling = resource.getrlimit(kind)[1]
+            resource.setrlimit(kind, (limit if ceiling < 0 else min(limit, ceiling),) * 2)
+        _prctl(PR_SET_NO_NEW_PRIVS, 1)
+        if self.ruleset is not None:
+            landlock.restrict_self(self.ruleset, None)
+            os.close(self.ruleset)
+        if self.user:
+            os.setgroups([])
+            os.setgid(self.user.pw_gid)
+            os.setuid(self.user.pw_uid)
+        _succeed(_libc.capset((ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()))
+        _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # after the change of user, which would clear it
+        _prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(self.filter))
+
+
+def _prctl(*arguments: int) -> None:
+    _succeed(_libc.prctl(*map(ctypes.c_ulong, (*arguments, 0, 0, 0)[:5])))
+
+
+def _succeed(status: int) -> None:
+    if status:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+
+def _ruleset(scratch: Path, hide: tuple[str, ...]) -> landlock.RulesetFd:
+    python = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")] + site.getsitepackages()
+    python += [str(Path(module.__path__[0]).parent) for module in (torch, numpy)]
+    python.append(sysconfig.get_config_var("LIBDIR") or "/lib")
+    roots = {Path(root).resolve() for root in python + SYSTEM.split()}
+    hidden = {Path(path).resolve() for path in hide}
+    for root in roots:  # other installations of the grader carry the bundled solutions too
+        hidden.update(root.glob("python3*/*-packages/grader/bundled"), root.glob("grader/bundled"))
+    rules = [rule for root in roots for rule in _read_rules(root, hidden)]
+    rules += [(scratch, OWN), (Path(os.devnull), AccessFs.READ_FILE | AccessFs.WRITE_FILE)]
+    ruleset = landlock.create_ruleset(landlock.RulesetAttr(ABI_1_RIGHTS, 0, 0))
+    for path, rights in rules:
+        descriptor = os.open(path, os.O_PATH)
+        landlock.add_rule(ruleset, landlock.PathBeneathAttr(rights, descriptor))
+        os.close(descriptor)
+    return ruleset
+
+
+def _read_rules(path: Path, hidden: set[Path]) -> Iterator[tuple[Path, AccessFs]]:
+    """Landlock can only allow, so a folder that holds something hidden is allowed child by child."""
+    if path in hidden or path.is_symlink() or not os.path.exists(path):
+        return
+    if any(secret.is_relative_to(path) for secret in hidden):
+        yield path, AccessFs.READ_DIR
+        for child in path.iterdir():
+            yield from _read_rules(child, hidden)
+    else:
+        yield path, READ if path.is_dir() else AccessFs.READ_FILE
+
+
+def _system_call_filter() -> bytes:
+    rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
+
+    def allow(name: str, *conditions: tuple[int, ...]) -> None:
+        if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:  # Arm lacks the oldest calls
+            rules.add_rule(seccomp.ALLOW, name, *(seccomp.Arg(*condition) for condition in conditions))
+
+    for name in ALLOWED.split():
+        allow(name)
+    for name, flags in (("open", 1), ("openat", 2)):
+        # O_TRUNC empties a file even when it is not opened for writing, which is all that Landlock checks.
+        allow(name, (flags, seccomp.MASKED_EQ, os.O_TRUNC, 0))
+        for mode in (os.O_WRONLY, os.O_RDWR):
+            allow(name, (flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+    for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
+        allow("fcntl", (1, seccomp.EQ, command))
+    allow("ioctl", (1, seccomp.EQ, termios.FIOCLEX))
+    allow("sched_getaffinity", (0, seccomp.EQ, 0))
+    allow("prlimit64", (0, seccomp.EQ, 0), (2, seccomp.EQ, 0))  # its own limits, and only to read
+    with tempfile.TemporaryFile() as exported:
+        rules.export_bpf(exported)
+        exported.seek(0)
+        return exported.read()

@@ -1,0 +1,217 @@
+"""The judge's side of starting and ending sandbox processes. Light to import, so that it can go first."""
+
+import ctypes.util
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+import msgspec
+
+from grader.errors import GraderFault, UsageError
+from grader.sandbox import scratch
+from grader.sandbox.wire import Settings
+
+CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
+# More threads, or a visible GPU, would break every later fork.
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS")} | {
+    "CUDA_VISIBLE_DEVICES": ""
+}
+ENVIRONMENT = ONE_THREAD | {
+    "MPLBACKEND": "Agg",
+    "PATH": os.defpath,
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "TORCHDYNAMO_DISABLE": "1",  # torch.compile would start a compiler
+    "USER": "student",
+}
+# What the interpreter itself may need in order to start; none holds a secret.
+INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+
+
+@dataclass(frozen=True)
+class Policy:
+    confine: Literal["required", "preferred", "off"] = "preferred"
+    user: str | None = None
+    hide: Sequence[Path] = ()
+
+
+@dataclass
+class Process:
+    pid: int
+    channel: socket.socket
+    scratch: Path
+    last_words: IO[bytes]
+    interrupt: Callable[[], None]  # makes it write its traceback, and end
+    kill: Callable[[bool], int]  # returns its exit status, if asked to wait for that
+
+
+class Forker:
+    """A running template. Judges that are forked from its owner all share it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.log = tempfile.TemporaryFile(dir=settings.folder)  # noqa: SIM115
+        with theirs:
+            self.template = _interpreter("serve_forks", settings.folder, theirs.fileno(), self.log)
+        self.control.send(msgspec.json.encode(settings))
+        self.line: socket.socket | None = None
+
+    def start(self) -> Process:
+        channel, theirs = socket.socketpair()
+        last_words = tempfile.TemporaryFile()  # noqa: SIM115
+        try:
+            line = self.line = self.line or self._call_keeper()
+            with theirs:
+                socket.send_fds(line, [b"start"], [theirs.fileno(), last_words.fileno()])
+            pid, folder = msgspec.json.decode(line.recv(4096))
+        except (OSError, msgspec.DecodeError):
+            raise GraderFault(f"The sandbox could not start. {last_line(self.log)}") from None
+
+        def kill(wait: bool) -> int:
+            try:
+                line.send(b"status" if wait else b"stop")
+                return int(line.recv(16)) if wait else 0
+            except (OSError, ValueError):
+                raise GraderFault("The process that starts sandboxes has died.") from None
+
+        return Process(pid, channel, Path(folder), last_words, lambda: os.kill(pid, signal.SIGUSR1), kill)
+
+    def _call_keeper(self) -> socket.socket:
+        line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            socket.send_fds(self.control, [b"keeper"], [theirs.fileno()])
+        return line
+
+    def close(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.template.pid, signal.SIGKILL)
+        self.template.wait()
+        for handle in filter(None, (self.control, self.line, self.log)):
+            handle.close()
+
+
+class Spawner:
+    """Starts a new interpreter for each sandbox, and keeps one warming, since that takes seconds."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.spare = self._spawn()
+
+    def start(self) -> Process:
+        process, self.spare = self.spare, self._spawn()
+        return process
+
+    def _spawn(self) -> Process:
+        folder, token = tempfile.mkdtemp(dir=self.settings.folder), secrets.token_hex(16)
+        last_words = tempfile.TemporaryFile()  # noqa: SIM115
+        child = _interpreter("serve_once", folder, subprocess.PIPE, last_words)
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            server.settimeout(120)
+            assert child.stdin
+            with child.stdin:
+                child.stdin.write(msgspec.json.encode((self.settings, server.getsockname()[1], token)))
+            try:
+                channel, lifeline = server.accept()[0], server.accept()[0]
+                hello = channel.recv(len(token) + 10, socket.MSG_WAITALL).decode(errors="replace")
+            except OSError:
+                hello = ""
+        if not hello.startswith(token):
+            child.kill()
+            raise GraderFault(f"The sandbox could not start. {last_line(last_words)}")
+        channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+        def kill(wait: bool) -> int:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(1 if wait else 0)  # it may be on its way out, with a status of its own
+            lifeline.close()
+            child.kill()
+            status = child.wait()
+            scratch.remove(Path(folder))
+            return status
+
+        # On Windows `child` may be only a launcher, so the process names itself.
+        return Process(int(hello[len(token) :]), channel, Path(folder), last_words, lifeline.close, kill)
+
+    def close(self) -> None:
+        self.spare.kill(False)
+
+
+Launcher = Forker | Spawner
+
+
+@contextmanager
+def open_launcher(warm: tuple[str, ...], memory_mb: int, policy: Policy) -> Iterator[Launcher]:
+    confine = will_confine(policy)
+    hide = tuple(sorted({str(path.resolve()) for path in policy.hide}))
+    with scratch.run_folder() as folder:
+        settings = Settings(str(folder), warm, memory_mb, confine, policy.user, hide)
+        launcher = Forker(settings) if CAN_FORK else Spawner(settings)
+        with closing(launcher):
+            yield launcher
+
+
+def will_confine(policy: Policy) -> bool:
+    obstacle = "" if policy.confine == "off" else _obstacle(policy.user)
+    if obstacle and policy.confine == "required":
+        raise UsageError(
+            f"Student code cannot be confined here: {obstacle}. Grade in a Linux container (see the "
+            "Dockerfile), or pass --no-sandbox if you trust every submission with your files."
+        )
+    return policy.confine != "off" and not obstacle
+
+
+def _obstacle(user: str | None) -> str:
+    if not CAN_FORK:
+        return "the sandbox needs Linux"
+    import pwd
+
+    import py_landlock
+
+    try:
+        ctypes.CDLL("libseccomp.so.2")
+        if user is None:
+            py_landlock.get_abi_version()
+        elif os.geteuid() != 0 or pwd.getpwnam(user).pw_uid == 0:
+            raise UsageError("--sandbox-user needs the grader to run as root, and a user other than root.")
+    except KeyError:
+        raise UsageError(f"--sandbox-user: there is no user '{user}'.") from None
+    except py_landlock.LandlockError:
+        return "this kernel has no Landlock"
+    except OSError:
+        return "the system package libseccomp2 is missing"
+    return ""
+
+
+def last_line(log: IO[bytes]) -> str:
+    log.seek(0)
+    return log.read(2**16).decode(errors="replace").strip().rpartition("\n")[2]
+
+
+def _interpreter(entry: str, folder: str, stdin: int, stderr: IO[bytes]) -> "subprocess.Popen[bytes]":
+    # The engine is imported by its place: the folder around it may be a course, or a student's handout.
+    engine = Path(__file__).resolve().parents[1]
+    libraries = [path for path in sys.path if os.path.basename(path) in ("site-packages", "dist-packages")]
+    script = (
+        "import sys, types; grader = sys.modules['grader'] = types.ModuleType('grader');"
+        f"grader.__path__ = [{str(engine)!a}]; sys.path += [p for p in {libraries!a} if p not in sys.path];"
+        f"from grader.sandbox.template import {entry}; {entry}()"
+    )
+    inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", script],
+        cwd=folder,
+        env=ENVIRONMENT | inherited | {"HOME": folder, "USERPROFILE": folder, "MPLCONFIGDIR": folder},
+        stdin=stdin,
+        stdout=subprocess.DEVNULL,
+        stderr=stderr,
+        start_new_session=True,
+    )

@@ -1,0 +1,83 @@
+"""The temporary folders of a run: made, measured and removed, also after a run that was killed."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from grader.errors import UsageError
+
+MAX_SCRATCH_BYTES = 32 * 2**20
+MAX_SCRATCH_FILES = 500
+POSIX = os.name == "posix"
+
+
+@contextmanager
+def run_folder() -> Iterator[Path]:
+    """A folder that is in use for as long as its lock is held, which a killed run cannot do."""
+    base = Path(tempfile.gettempdir(), f"stepgrader-{os.getuid() if POSIX else 'runs'}").resolve()
+    _make_passable(base)
+    if POSIX and base.stat().st_uid != os.getuid():
+        raise UsageError(f"{base} belongs to another user. Set TMPDIR to a folder of your own.")
+    for leftover in base.glob("run-*/"):
+        with suppress(Timeout), _claimed(leftover):
+            pass
+    with _claimed(base / f"run-{secrets.token_hex(8)}") as folder:
+        _make_passable(folder)
+        yield folder
+
+
+@contextmanager
+def _claimed(folder: Path) -> Iterator[Path]:
+    lock = folder.with_suffix(".lock")
+    with FileLock(lock, timeout=0, thread_local=False):
+        try:
+            yield folder
+        finally:
+            remove(folder)
+    with suppress(OSError):
+        lock.unlink()
+
+
+def _make_passable(folder: Path) -> None:
+    """Others may pass through but not list: a sandbox may run as another user."""
+    with suppress(FileExistsError):
+        folder.mkdir()
+        folder.chmod(0o711)
+
+
+def remove(path: Path) -> None:
+    with suppress(RecursionError):
+        shutil.rmtree(path, ignore_errors=True)
+    if POSIX and path.exists():  # nested past Python's reach, or made unreadable
+        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+            subprocess.run([*command, path], stderr=subprocess.DEVNULL, check=False)
+
+
+def empty(folder: Path) -> None:
+    for child in folder.iterdir():
+        remove(child) if child.is_dir() else child.unlink()
+
+
+def is_overfull(folder: Path) -> bool:
+    size, count, waiting = 0, 0, [str(folder)]
+    while waiting:
+        try:
+            with os.scandir(waiting.pop()) as entries:
+                for entry in entries:
+                    size, count = size + entry.stat().st_size, count + 1
+                    if size > MAX_SCRATCH_BYTES or count > MAX_SCRATCH_FILES:
+                        return True
+                    if entry.is_dir():
+                        waiting.append(entry.path)
+        except (FileNotFoundError, NotADirectoryError):
+            continue  # removed while we looked
+        except OSError:
+            return True  # what cannot be measured could hold anything
+    return False

@@ -1,0 +1,129 @@
+"""The messages between a judge and its sandbox. A reply is hostile input until it has been decoded here."""
+
+import struct
+
+import msgspec
+from msgspec import Struct
+
+from grader.intake.program import Statement
+
+HEADER = struct.Struct("!I")  # the length of the message that follows
+MAX_REPLY_BYTES = 8 * 2**20
+MAX_TEXT = 2000
+STUDENT_FILE = "<submission>"  # the file name in the student's frames
+
+
+class Settings(Struct, frozen=True):
+    """All that a template is told."""
+
+    folder: str  # holds the scratch folders
+    warm: tuple[str, ...]
+    memory_mb: int
+    confine: bool
+    user: str | None
+    hide: tuple[str, ...]  # unreadable, even inside the Python installation
+
+
+class StandIn(Struct):
+    statements: list[Statement]
+    parameters: dict[str, str]  # the student's names, in order, to the reference's ("" for none)
+
+
+class Preload(Struct, tag=True):
+    """Import the libraries that these statements import, which is not the answer's own time."""
+
+    statements: list[Statement]
+
+
+class Load(Struct, tag=True):
+    step: str
+    statements: list[Statement]
+    stand_ins: dict[str, StandIn]
+    seed: int
+
+
+class Probe(Struct, frozen=True):
+    code: bytes  # marshalled
+    modules: dict[str, str]
+    probes: dict[str, "Probe"]
+    defaults: "Packed"
+
+
+class Problem(Struct):
+    kind: str
+    text: str
+    line: int = 0  # the student's innermost line, if the traceback has one
+    needed: bool = False  # a top-level statement failed, and the answer then missed what it defines
+
+
+class Seq(Struct, tag=0, array_like=True):
+    items: list["Packed"]
+    is_tuple: bool
+
+
+class Map(Struct, tag=1, array_like=True):
+    keys: list["Packed"]
+    values: list["Packed"]
+
+
+class Array(Struct, tag=2, array_like=True):
+    dtype: str
+    shape: list[int]
+    data: bytes
+    requires_grad: bool
+    is_leaf: bool
+
+
+class DType(Struct, tag=3, array_like=True):
+    name: str
+
+
+class Opaque(Struct, tag=4, array_like=True, frozen=True):
+    """Any value that is not plain data."""
+
+    type: str
+    text: str
+
+
+Packed = None | bool | int | float | str | Seq | Map | Array | DType | Opaque
+
+
+class Run(Struct, tag=True):
+    probe: Probe | None  # None calls the step itself
+    arguments: Packed
+
+
+class Reply(Struct):
+    value: Packed = None
+    problem: Problem | None = None
+    output: str = ""
+
+
+class BadData(Exception):
+    """A value that is past a limit, or not well formed."""
+
+
+def frame(message: Struct) -> bytes:
+    payload = msgspec.msgpack.encode(message)
+    return HEADER.pack(len(payload)) + payload
+
+
+_requests = msgspec.msgpack.Decoder(Preload | Load | Run)
+_replies = msgspec.msgpack.Decoder(Reply)
+
+
+def decode_request(payload: bytes) -> Preload | Load | Run:
+    request: Preload | Load | Run = _requests.decode(payload)
+    return request
+
+
+def decode_reply(payload: bytes | bytearray) -> Reply:
+    try:
+        return _replies.decode(payload)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise BadData("is not in the form that the grader reads") from None
+
+
+def clean(text: str, limit: int = MAX_TEXT) -> str:
+    """Short, and free of the lone surrogates that no encoder takes."""
+    return str.encode(text[:limit], errors="replace").decode()

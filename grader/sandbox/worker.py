@@ -1,0 +1,128 @@
+"""Inside the sandbox: answers the judge's requests. Student code can change anything here."""
+
+import builtins
+import faulthandler
+import importlib
+import io
+import marshal
+import os
+import random
+import socket
+import sys
+import types
+import warnings
+from typing import Any, NoReturn
+
+import numpy.random
+import torch
+
+from grader.sandbox import namespace, wire
+from grader.sandbox.values import pack, unpack
+from grader.sandbox.wire import BadData, Load, Preload, Probe, Problem, Reply, Run
+
+_exit = os._exit
+
+
+class Excerpt(io.RawIOBase):
+    """Keeps the start of what is printed, and drops the rest as it comes."""
+
+    def __init__(self) -> None:
+        self.kept, self.room = b"", wire.MAX_TEXT
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        if self.room > 0:
+            self.kept += bytes(data[: self.room])
+            self.room -= len(data)
+        return len(data)
+
+    def fileno(self) -> int:
+        return 1
+
+    def take(self) -> str:
+        kept, self.kept = self.kept, b""
+        return kept.decode(errors="replace")
+
+
+class Worker:
+    code: namespace.StudentCode
+
+    def answer(self, request: Preload | Load | Run) -> Reply:
+        if isinstance(request, Preload):
+            namespace.preload(request.statements)
+            return Reply()
+        if isinstance(request, Load):
+            self.code, self.output = namespace.StudentCode(request), Excerpt()
+            sys.stdout = sys.stderr = io.TextIOWrapper(self.output, "utf-8", "replace", write_through=True)  # type: ignore[type-var]
+            seed_everything(request.seed)
+        # Left over from an earlier call, either could make a wrong answer look right, or the reverse.
+        torch.set_default_dtype(torch.float32)
+        torch.set_grad_enabled(True)
+        try:
+            return Reply(pack(self.perform(request)), output=self.output.take())
+        except BadData as error:
+            return Reply(problem=Problem("BadData", str(error)))
+        except BaseException as error:
+            return Reply(problem=self.code.explain(error), output=self.output.take())
+
+    def perform(self, request: Load | Run) -> object:
+        if isinstance(request, Load):
+            self.code.load()
+            return callable(self.code.answer)
+        self.code.forget_spies()
+        arguments = unpack(request.arguments)
+        if request.probe is None:
+            return self.code.answer(*arguments)
+        return _rebuild(request.probe)(self.code, *arguments)
+
+
+def serve(channel: socket.socket, last_words: int) -> NoReturn:
+    """`last_words` is a file that gets the traceback if this process ends in the middle of a request."""
+
+    def exit_with_traceback(status: int) -> NoReturn:
+        faulthandler.dump_traceback(last_words)
+        _exit(status)
+
+    faulthandler.enable(last_words)
+    os._exit = exit_with_traceback
+    worker, requests = Worker(), channel.makefile("rb")
+    channel.sendall(wire.frame(Reply()))  # ready
+    while header := requests.read(wire.HEADER.size):
+        request = wire.decode_request(requests.read(*wire.HEADER.unpack(header)))
+        channel.sendall(wire.frame(worker.answer(request)))
+    _exit(0)
+
+
+def seed_everything(seed: int) -> None:
+    random.seed(seed)
+    numpy.random.seed(seed % 2**32)
+    torch.default_generator.manual_seed(seed)
+
+
+def adapt_libraries() -> None:
+    """A sandbox has one process and one thread. Asking for more is no mistake, so it is ignored."""
+    iterate = torch.utils.data.DataLoader.__iter__
+
+    def iterate_here(self: Any) -> Any:
+        self.num_workers = self.timeout = 0
+        return iterate(self)
+
+    def show_warning(message: object, category: type[Warning], *where: object) -> None:
+        print(f"{category.__name__}: {message}")
+
+    torch.utils.data.DataLoader.__iter__ = iterate_here  # type: ignore[method-assign]
+    torch.set_num_threads = lambda count: None  # type: ignore[assignment]
+    warnings.showwarning = show_warning  # type: ignore[assignment]
+
+
+def _rebuild(probe: Probe) -> types.FunctionType:
+    scope: dict[str, object] = {"__builtins__": builtins}
+    scope |= {name: importlib.import_module(module) for name, module in probe.modules.items()}
+    scope |= {name: _rebuild(other) for name, other in probe.probes.items()}
+    defaults, keyword_defaults = unpack(probe.defaults)
+    function = types.FunctionType(marshal.loads(probe.code), scope, argdefs=defaults)
+    function.__kwdefaults__ = keyword_defaults
+    scope.setdefault(function.__name__, function)
+    return function
