@@ -107,6 +107,9 @@ def test_a_bad_row_is_named_and_nothing_is_changed(tmp_path, row, cause):
 def test_a_column_of_unclear_meaning_is_refused(tmp_path):
     with pytest.raises(UsageError, match="row 2.*'points'.*add points, set score"):
         adjusted(tmp_path, "ada-7,5\n", header="student,points\n")
+    with pytest.raises(UsageError, match="row 2.*'Bonus'"):
+        adjusted(tmp_path, "5,ada-7\n", header="Bonus," + HEADER)
+    assert adjusted(tmp_path, "by mail,ada-7,,5\n", header="My notes," + HEADER).score == 80
 
 
 @pytest.mark.parametrize(

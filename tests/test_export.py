@@ -92,6 +92,12 @@ def test_canvas_column(export):
     assert export(export_canvas, table, [result("40119", 50)], "lab 1")[0].endswith("B,5,,\n")
 
 
+@pytest.mark.parametrize("maximum", ["", "0.00"])
+def test_canvas_needs_a_maximum_to_scale_to(export, maximum):
+    with pytest.raises(UsageError, match="Points Possible"):
+        export(export_canvas, CANVAS.replace("20.00", maximum), [result("40119", 50)], None)
+
+
 def test_canvas_with_semicolons_and_split_names(export):
     table = "\ufeffLastName;FirstName;ID;Section;Quiz (1)\nPoints Possible;;;;1.000,00\nLi;Bo;7;A;{}\n"
     assert export(export_canvas, table.format(""), [result("Bo Li", 12.25)], None)[0] == table.format("122,5")

@@ -18,6 +18,7 @@ from grader.result import Adjustment, Result, Student
 
 ADJUSTMENTS_FILE = "adjustments.csv"
 COLUMNS = ["student", "step", "add points", "set score", "extension", "days late", "comment"]
+_ABOUT_SCORES = re.compile(r"^$|point|score|grade|bonus|penalty")
 _LATE_FLAG = "Lateness: "
 
 
@@ -98,6 +99,13 @@ class _RowReader:
     def __init__(self, table: Table, assignment: Assignment, students: Sequence[Student], policy: LatePolicy):
         self.table, self.assignment, self.policy = table, assignment, policy
         self.changes: dict[str, Changes] = {}
+        # A column for the instructor's own notes is passed over, unless it may be meant to change a score.
+        titles = [fold(title) for title in table.header]
+        self.misnamed = [
+            index
+            for index, title in enumerate(titles)
+            if title not in COLUMNS and (not set(COLUMNS) <= set(titles) or _ABOUT_SCORES.search(title))
+        ]
         self.students = {who.id: who for who in students}
         self.known_as: dict[str, set[str]] = defaultdict(set)
         for who in students:
@@ -107,9 +115,12 @@ class _RowReader:
 
     def add(self, row: list[str]) -> None:
         """Raises ValueError with the reason."""
-        for title, value in zip(self.table.header, row, strict=True):
-            if value.strip() and fold(title) not in COLUMNS:
-                raise ValueError(f"'{value}' is under '{title}', which is not one of {', '.join(COLUMNS)}")
+        for index in self.misnamed:
+            if row[index].strip():
+                title = self.table.header[index]
+                raise ValueError(
+                    f"'{row[index]}' is under '{title}', which is not one of {', '.join(COLUMNS)}"
+                )
         name, step, add, set_to, extension, days_late, comment = (self.table.cell(row, c) for c in COLUMNS)
         who, step = self._student(name), self._step(step)
         changes = self.changes.setdefault(who.id, Changes())

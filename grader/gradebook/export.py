@@ -15,6 +15,9 @@ from grader.result import Result
 
 _CANVAS_LOGINS = ("SIS User ID", "SIS Login ID", "Integration ID")
 _CANVAS_ID = re.compile(r"\(\d+\)\s*$")  # ends the title of an assignment's column
+_CANVAS_OWN = re.compile(
+    r"^(student|lastname|firstname|section|root account)$|\bid$|(current|final) (score|points|grade)"
+)
 _MOODLE_LOGINS = ("Email address", "ID number", "Username")
 
 
@@ -32,7 +35,12 @@ def export_canvas(results: Sequence[Result], gradebook: Path, to: Path, column: 
         if fold(name) == "points possible":
             maximum = row[target].strip()
         elif name.strip() or table.cell(row, "ID") or any(logins):
-            people.append(Person(number, row, table.cell(row, "ID"), name, logins))
+            people.append(Person(number, row, table.cell(row, "ID").removesuffix(".0"), name, logins))
+    if not maximum:
+        raise UsageError(
+            f"{gradebook} has no Points Possible for '{table.header[target]}' to scale the grades to."
+        )
+    most = _maximum(maximum, f"{gradebook}: Points Possible")
     pairing = pair(results, people, "canvas")
     lines, filled, dropped = [], 0, set()
     for person, result in pairing.pairs.items():
@@ -43,28 +51,26 @@ def export_canvas(results: Sequence[Result], gradebook: Path, to: Path, column: 
         elif fold(person.cells[target]) == "ex":
             lines.append(f"Not exported: {result.student} (excused in Canvas).")
         else:
-            most = _maximum(maximum, f"{gradebook}: Points Possible") if maximum else result.max_score
             person.cells[target] = _written_like(result.score / result.max_score * most, maximum)
             filled += 1
     table.rows = [(number, row) for number, row in table.rows if number not in dropped]
     _write(to, _table_bytes(table), gradebook)
-    scale = f"out of {maximum}" if maximum else "not scaled, as it has no Points Possible"
-    return [f"Wrote {to}: {filled} grades in '{table.header[target]}', {scale}.", *lines, *pairing.unmatched]
+    summary = f"Wrote {to}: {filled} grades in '{table.header[target]}', out of {maximum}."
+    return [summary, *lines, *pairing.unmatched]
 
 
 def _canvas_column(table: Table, results: Sequence[Result], wanted: str | None) -> int:
-    start = (table.column("Section") or table.column("ID") or 0) + 1
-    later = [i for i in range(start, len(table.header)) if table.header[i].strip()]
-    columns = [i for i in later if _CANVAS_ID.search(table.header[i])] or [
-        i for i in later if not re.search(r"(?i)(current|final) (score|points|grade)|^sis ", table.header[i])
+    titles = [fold(title) for title in table.header]
+    columns = [i for i, title in enumerate(titles) if _CANVAS_ID.search(title)] or [
+        i for i, title in enumerate(titles) if title and not _CANVAS_OWN.search(title)
     ]
     names = {fold(wanted)} if wanted else {fold(n) for r in results[:1] for n in (r.title, r.assignment)}
-    found = [i for i in columns if names & {fold(table.header[i]), fold(_CANVAS_ID.sub("", table.header[i]))}]
+    found = [i for i in columns if names & {titles[i], _CANVAS_ID.sub("", titles[i]).strip()}]
     if not found and not wanted:
         found = columns
     if len(found) != 1:
-        titles = ", ".join(f"'{table.header[i]}'" for i in found or columns) or "none"
-        raise UsageError(f"Choose the assignment's column with --column. {table.path} has: {titles}.")
+        choices = ", ".join(f"'{table.header[i]}'" for i in found or columns) or "none"
+        raise UsageError(f"Choose the assignment's column with --column. {table.path} has: {choices}.")
     return found[0]
 
 

@@ -85,12 +85,12 @@ def write_table(rows: list[list[str]], separator: str = ",", bom: bool = True) -
 
 def read_number(text: str) -> float:
     """Either decimal mark. Raises ValueError with the reason."""
-    plain = text.strip().replace("\N{MINUS SIGN}", "-")
+    plain = unicodedata.normalize("NFKC", text).strip().replace("\N{MINUS SIGN}", "-")
     if re.fullmatch(r"\d{1,3}(,\d{3}\.|\.\d{3},)\d+", plain):  # as an LMS writes 1,000.00
         plain = re.sub("[.,]", "", plain, count=1)
     if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", plain):
         raise ValueError(f"'{text}' could be a decimal or thousands. Write it with at most two decimals")
-    if not re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)", plain):
+    if not re.fullmatch(r"[+-]?(\d{1,9}([.,]\d*)?|[.,]\d+)([eE][+-]?0*\d)?", plain):
         raise ValueError(f"'{text}' is not a number")
     return float(plain.replace(",", "."))
 
