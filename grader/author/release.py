@@ -1,0 +1,80 @@
+"""`grader release`: the students' handout, as a folder and as a zip."""
+
+from pathlib import Path
+from string import Template
+
+from grader.author.skeleton import skeletons
+from grader.course import ENGINE, Assignment
+from grader.errors import Unreadable, UsageError
+from grader.files import read_tree, write_atomically, zip_bytes
+from grader.intake.loader import load
+
+TEMPLATES = Path(__file__).with_name("handout")
+# Named one by one: a wheel's engine also holds the bundled course, solutions included.
+STUDENT_LAYERS = ("checks", "intake", "judge", "report", "sandbox", "student")
+
+
+def release(assignment: Assignment, out: Path) -> list[str]:
+    folder, archive = out / assignment.name, out / f"{assignment.name}.zip"
+    for source in (ENGINE, assignment.public.parent, assignment.private.parent):
+        if folder.resolve().is_relative_to(source):
+            raise UsageError(f"{folder} lies inside {source}. Choose an --out outside it.")
+    files = _handout(assignment)
+    targets = {folder / name: content for name, content in files.items()}
+    targets[archive] = zip_bytes({f"{assignment.name}/{name}": files[name] for name in sorted(files)})
+    for path, content in targets.items():
+        if path.exists() and not (path.is_file() and path.read_bytes() == content):
+            raise UsageError(
+                f"{path} exists and differs from the handout, so it may be someone's work. Nothing was "
+                f"written. Choose another --out, or move {folder} and {archive} away."
+            )
+    for path, content in targets.items():
+        if not path.exists():
+            write_atomically(path, content)
+    return [f"Handout: {folder}", f"The same, zipped for students: {archive}"]
+
+
+def _handout(assignment: Assignment) -> dict[str, bytes]:
+    blank = _current_skeletons(assignment)
+    public = assignment.public_files()
+    _refuse_answers(assignment, public)
+    readme = Template((TEMPLATES / "README.md").read_text(encoding="utf-8")).substitute(
+        title=assignment.title, name=assignment.name, file=assignment.file, count=len(assignment.steps)
+    )
+    return {
+        "README.md": readme.encode(),
+        "requirements.txt": (TEMPLATES / "requirements.txt").read_bytes(),
+        ".gitignore": b".venv/\n.grader/\n.ipynb_checkpoints/\n__pycache__/\n",
+        ".github/workflows/check.yml": (TEMPLATES / "workflow.yml").read_bytes(),
+        **blank,
+        **public,
+        **{f"grader/{path.name}": path.read_bytes() for path in ENGINE.glob("*.py")},
+        **read_tree(ENGINE.parent, *(ENGINE / layer for layer in STUDENT_LAYERS)),
+    }
+
+
+def _current_skeletons(assignment: Assignment) -> dict[str, bytes]:
+    wanted = skeletons(assignment)
+    for path, text in wanted.items():
+        if not path.is_file() or path.read_text(encoding="utf-8", errors="replace") != text:
+            raise UsageError(
+                f"{path} is not what the reference gives now. Run `grader build {assignment.name}` "
+                "(it replaces that file), then release again."
+            )
+    return {path.name: text.encode() for path, text in wanted.items()}
+
+
+def _refuse_answers(assignment: Assignment, public: dict[str, bytes]) -> None:
+    """An author who tries the exercise tends to leave a worked copy beside the skeleton."""
+    for name, content in public.items():
+        if Path(name).stem == assignment.file and assignment.course / Path(name).parent == assignment.public:
+            continue
+        try:
+            answers = load({Path(name).name: content}, list(assignment.steps)).answers
+        except Unreadable:
+            continue
+        if written := [step for step, answer in answers.items() if answer.state in ("written", "broken")]:
+            raise UsageError(
+                f"{assignment.course / name} holds an answer to {written[0]}, and students would get it. "
+                "Move it out of exercises/."
+            )

@@ -1,0 +1,104 @@
+"""`grader check`: the public checks, once or at each save."""
+
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from grader.course import Assignment, assignment_names
+from grader.errors import Unreadable, UsageError
+from grader.files import write_atomically
+from grader.intake.submission import is_code
+from grader.judge.start import open_judge
+from grader.report import terminal
+from grader.result import Result
+from grader.student.progress import record, require_step, state_folder
+from grader.student.work import choose_assignment, read_files, work_folder
+
+__all__ = ["check", "choose_assignment", "watch"]
+
+# Polling needs no thread, and works on Docker, WSL and network folders, where change events get lost.
+POLL_SECONDS = 0.02
+
+
+def check(assignment: Assignment, path: Path | None, step: str | None) -> Result:
+    step = step and require_step(assignment, step)
+    files = _read(assignment, path)
+    with open_judge(assignment) as judge:
+        result = judge.grade(files, "you", [step] if step else [])
+    _present(assignment, result, path, step)
+    return result
+
+
+def watch(assignment: Assignment, path: Path | None, step: str | None) -> None:
+    step = step and require_step(assignment, step)
+    root = work_folder(path)
+    files = _read(assignment, path)
+    checked = None
+    with suppress(KeyboardInterrupt), open_judge(assignment) as judge:
+        while True:
+            folders = {root, *((root / name).parent for name in files)}
+            before = _stamps(folders)  # taken first, so that a save during the check is not missed
+            try:
+                files = _read(assignment, path)
+                if files != checked:
+                    terminal.show_busy()
+                    result = judge.grade(files, "you", [step] if step else [])
+                    terminal.start_screen()
+                    _present(assignment, result, path, step)
+                    terminal.say(
+                        f"Checked at {time.strftime('%H:%M:%S')}. Save to check again; Ctrl-C stops."
+                    )
+                    checked = files
+            except UsageError as problem:
+                terminal.say(f"{problem} Waiting for the next save.")
+                checked = None
+            _wait_for_save(folders, before)
+
+
+def _read(assignment: Assignment, path: Path | None) -> dict[str, bytes]:
+    try:
+        return read_files(assignment, path)
+    except Unreadable as problem:
+        raise UsageError(str(problem)) from None
+
+
+def _present(assignment: Assignment, result: Result, path: Path | None, step: str | None) -> None:
+    record(assignment, result)
+    terminal.show_result(result, list(assignment.steps), step, _hint_command(assignment))
+    from grader.report.page import render_report  # after the verdict, and never for `hint`
+
+    report = state_folder(assignment) / "report.html"
+    try:
+        write_atomically(report, render_report(result))
+        terminal.say(f"Report, with pictures: {report.as_uri()}")
+    except OSError as error:
+        terminal.say(f"The report could not be written to {report}: {error.strerror}.")
+
+
+def _hint_command(assignment: Assignment) -> str:
+    program = "python -m grader" if Path(sys.argv[0]).stem == "__main__" else "grader"
+    which = f" --assignment {assignment.name}" if len(assignment_names(assignment.course)) > 1 else ""
+    return f"{program} hint{which}"
+
+
+def _stamps(folders: Iterable[Path]) -> set[tuple[Path, int, int, int]]:
+    """Goes by name, since many editors save by renaming a new file over the old one."""
+    stamps = set()
+    for folder in folders:
+        with suppress(OSError):
+            for path in folder.iterdir():
+                with suppress(OSError):
+                    if is_code(path.name):
+                        status = path.stat()
+                        stamps.add((path, status.st_mtime_ns, status.st_size, status.st_ino))
+    return stamps
+
+
+def _wait_for_save(folders: set[Path], before: set[tuple[Path, int, int, int]]) -> None:
+    """Returns once the files differ from `before` and hold still, which a half-written one does not."""
+    previous = before
+    while (now := _stamps(folders)) == before or now != previous:
+        previous = now
+        time.sleep(POLL_SECONDS)

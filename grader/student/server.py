@@ -1,0 +1,101 @@
+"""The process that checks a live notebook. Each line in is a request, and each line out what to display."""
+
+import html
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from grader.course import Assignment, load_assignment
+from grader.errors import Unreadable, UsageError
+from grader.intake.loader import load_cells
+from grader.judge.start import open_judge
+from grader.report.page import render_step
+from grader.report.text import plain, step_feedback
+from grader.result import Result
+from grader.student.hint import next_hint
+from grader.student.progress import record, require_step
+from grader.student.work import imported_helpers
+
+if TYPE_CHECKING:
+    from grader.judge.grading import Judge
+
+NOTEBOOK = "this notebook"
+Run = tuple[int, str, str]  # the number that Jupyter shows beside the cell, the cell's identity, its source
+
+
+def serve(course: str, name: str) -> None:
+    # Private copies, so that nothing that a check prints or reads can get into the conversation.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    assignment = load_assignment(Path(course), name)
+    with open_judge(assignment) as judge:
+        for line in requests:
+            request = json.loads(line)
+            try:
+                step = require_step(assignment, request["step"])
+                if request["action"] == "hint":
+                    shown = _as_text(next_hint(assignment, step))
+                else:
+                    shown = _check(judge, assignment, step, request["runs"])
+            except (UsageError, Unreadable) as problem:
+                shown = _as_text(str(problem))
+            print(json.dumps(shown), file=replies, flush=True)
+
+
+def current_cells(runs: Sequence[Run]) -> list[tuple[int, str]]:
+    """Each cell's latest source, with the number now beside it.
+
+    A cell that ran again stands where it first ran, for the cells that built on it, and where it last
+    ran, for what it has come to need since.
+    """
+    latest = {cell: (number, source) for number, cell, source in runs}
+    first = {cell: number for number, cell, _ in reversed(runs)}
+    return [latest[cell] for number, cell, _ in runs if number in (first[cell], latest[cell][0])]
+
+
+def _check(judge: "Judge", assignment: Assignment, step_id: str, runs: Sequence[Run]) -> dict[str, str]:
+    cells = current_cells(runs)
+    sources = [source for _, source in cells]
+    helpers = imported_helpers(Path.cwd(), "\n".join(sources).encode(errors="replace"))
+    program = load_cells(sources, list(assignment.steps), NOTEBOOK, helpers)
+    result = judge.grade_program(program, "you", [step_id])
+    if result.problem:
+        return _as_text(result.problem)
+    record(assignment, result)
+    step = next(step for step in result.steps if step.id == step_id)
+    move = _next_move(assignment, result, step_id)
+    page = render_step(replace(result, notes=[]), step_id) + f"<p>{html.escape(move)}</p>"
+    text = "\n\n".join(
+        filter(None, [f"{step.status.upper()}  {step.id}: {step.title}", step_feedback(step), move])
+    )
+    names = {f"{NOTEBOOK}, cell {index}": f"cell [{number}]" for index, (number, _) in enumerate(cells, 1)}
+    place = re.compile(rf"{NOTEBOOK}, cell \d+")
+    return {
+        kind: place.sub(lambda found: names.get(found[0], found[0]), shown)
+        for kind, shown in {"text/html": page, "text/plain": plain(text)}.items()
+    }
+
+
+def _next_move(assignment: Assignment, result: Result, step_id: str) -> str:
+    step = next(step for step in result.steps if step.id == step_id)
+    if step.status == "blocked":
+        return f"Go back to {step.waits_for[0]}: run its cell, and then its check."
+    if step.status == "error":
+        return "Please show this to your instructor."
+    if step.status != "passed":
+        return f'Edit the function, run its cell, then this one. Stuck? Run step_checker.hint("{step_id}")'
+    last = step_id == list(assignment.steps)[-1]
+    onward = "Restart, run all cells once more, save, and hand in this notebook." if last else "Read on."
+    return f"These are the public checks; hidden ones decide the grade. {onward}"
+
+
+def _as_text(text: str) -> dict[str, str]:
+    text = plain(text)
+    # The classes keep a notebook from typesetting text between dollar signs.
+    box = '<pre class="tex2jax_ignore mathjax_ignore" style="white-space: pre-wrap">'
+    return {"text/plain": text, "text/html": f"{box}{html.escape(text)}</pre>"}
