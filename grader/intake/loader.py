@@ -1,50 +1,153 @@
-"""Turns one student's files into a Program. So far: clean files, with imports and definitions only."""
+"""Turns one student's files into a Program: chooses the worked copy, and finds the answers in it.
 
-import ast
-import json
+Nothing is run here. The data's path is documents, parsing, units, modules, definitions, slicing, answers.
+"""
+
+import re
+import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import PurePosixPath
 
 from grader.errors import Unreadable
-from grader.intake.program import Answer, Listing, Program, Signature, Statement
+from grader.intake.answers import describe
+from grader.intake.documents import HAND_IN, Cell, Document, clean, read_document, refuse_export
+from grader.intake.names import MAX_NESTING
+from grader.intake.program import Program
+from grader.intake.slicing import Slicer
+from grader.intake.submission import is_code
+from grader.intake.units import Unit, assemble
+from grader.intake.workspace import Workspace
+
+MAX_CANDIDATES = 8
+_CLUTTER = re.compile(r"(^|/)(\._|\.ipynb_checkpoints/|__MACOSX/)")
+
+
+@dataclass(frozen=True)
+class _Copy:
+    program: Program
+    attempts: dict[str, Unit]  # the definition of each step that is written or broken
+
+    @cached_property
+    def work(self) -> set[tuple[str, str]]:
+        """The same for a notebook and its export."""
+        return {(step, "".join(assemble([unit])[1].split())) for step, unit in self.attempts.items()}
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """Nothing in it depends on the file's name."""
+        answers = self.program.answers.values()
+        written = sum(answer.state == "written" for answer in answers)
+        stubs = sum(answer.state == "stub" for answer in answers)
+        near_misses = sum(bool(answer.notes) for answer in answers if answer.state in ("missing", "stub"))
+        depth, lines = self.program.file.count("/"), self.program.listing.lines
+        is_notebook = bool(lines) and self.program.listing.place(1).cell is not None
+        return (
+            written,
+            len(self.attempts),
+            near_misses,
+            not self.attempts and stubs,
+            -depth,
+            is_notebook,
+            len(lines),
+            lines,
+        )
 
 
 def load(files: Mapping[str, bytes], steps: Sequence[str]) -> Program:
-    for file, data in files.items():
-        if file.endswith(".py"):
-            return _load([(None, data.decode())], steps, file)
-        if file.endswith(".ipynb"):
-            cells = enumerate(json.loads(data)["cells"], 1)
-            return _load([(n, "".join(c["source"])) for n, c in cells if c["cell_type"] == "code"], steps, file)
-    raise Unreadable("There is no script or notebook.")
+    """`files` are by relative path. Raises Unreadable if none can be graded."""
+    files = _without_clutter(files)
+    problems: dict[str, Unreadable] = {}
+    copies = []
+    for path, document in _candidates(files, steps, problems):
+        try:
+            copies.append(_load(path, document, files, steps, live=False))
+        except Unreadable as error:
+            problems[path] = error
+    best = max(copies, key=lambda copy: copy.rank, default=None)
+    # An untouched skeleton must not be graded in place of work that cannot be read.
+    lost = [
+        error
+        for path, error in problems.items()
+        if any(step.encode() in files[path].replace(b"\0", b"") for step in steps)
+    ]
+    if best is None or (lost and not best.attempts):
+        raise next(iter([*lost, *problems.values()]), None) or _no_code(files)
+    flags = [
+        f"{error} {clean(best.program.file)} was graded."
+        for error in (lost if best.attempts else problems.values())
+    ]
+    rivals = [clean(copy.program.file) for copy in copies if copy is not best and copy.work - best.work]
+    if rivals:
+        flags.append(
+            f"There are several worked copies that differ. {clean(best.program.file)} was graded, and not {', '.join(rivals)}."
+        )
+    return replace(best.program, notes=best.program.notes + flags, flags=flags)
 
 
 def load_cells(cells: Sequence[str], steps: Sequence[str], file: str) -> Program:
-    return _load(list(enumerate(cells, 1)), steps, file)
+    """The code cells that a live kernel has run, in that order."""
+    document = Document(clean(file), [Cell(number, clean(text)) for number, text in enumerate(cells, 1)])
+    return _load(file, document, {}, steps, live=True).program
 
 
-def _load(cells: Sequence[tuple[int | None, str]], steps: Sequence[str], file: str) -> Program:
-    listing, kept, found = Listing(), [], {}
-    for number, text in cells:
-        offset = listing.add(file, number, text.split("\n")) - 1
-        for node in ast.increment_lineno(ast.parse(text), offset).body:
-            code = listing.code(node.lineno, node.end_lineno or 0)
-            if isinstance(node, ast.FunctionDef) and node.name in steps:
-                found[node.name] = node, code
-            elif isinstance(node, ast.FunctionDef | ast.Import | ast.ImportFrom) and "matplotlib" not in code.text:
-                kept.append(Statement(node.lineno, code.text))
-    answers = dict.fromkeys(steps, Answer("missing"))
-    for step, (node, code) in found.items():
-        names = tuple(arg.arg for arg in node.args.args)
-        signature = Signature(f"{step}({ast.unparse(node.args)})", names, len(names) - len(node.args.defaults), False)
-        uses = frozenset(n.id for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in steps) - {step}
-        answers[step] = Answer("stub" if isinstance(node.body[-1], ast.Raise) else "written", code, signature, uses=uses)
+def _load(
+    path: str, document: Document, files: Mapping[str, bytes], steps: Sequence[str], *, live: bool
+) -> _Copy:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            workspace = Workspace(document, files, steps)
+            slicer = Slicer(workspace)
+            answers = {step: describe(step, slicer, live=live) for step in steps}
+    except (RecursionError, MemoryError):  # the parser reports deep nesting as either
+        raise Unreadable(
+            f"{document.file} has code nested more than {MAX_NESTING} levels deep, the limit."
+        ) from None
+    attempts = {
+        step: found[-1].source
+        for step, found in slicer.definitions.items()
+        if found and not found[-1].is_stub
+    }
+    return _Copy(Program(path, answers, workspace.listing, slicer.plan, workspace.notes), attempts)
 
-    def plan(step: str, replaced: frozenset[str]) -> list[Statement]:
-        wanted = answers[step].uses | {step}
-        missing = [Statement(1, "", (s,), s) for s in wanted & replaced if s not in found]
-        return missing + kept + [
-            Statement(node.lineno, "" if s in replaced else code.text, (s,), s)
-            for s, (node, code) in found.items() if s in wanted
-        ]
 
-    return Program(file, answers, listing, plan)
+def _without_clutter(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """A zip of the handout also holds the engine."""
+    marks = [path for path in files if f"/{path}".endswith("/grader/intake/loader.py")]
+    engines = tuple(path.removesuffix("intake/loader.py") for path in marks[:MAX_CANDIDATES])
+    return {
+        path: files[path] for path in sorted(files) if not (_CLUTTER.search(path) or path.startswith(engines))
+    }
+
+
+def _candidates(
+    files: Mapping[str, bytes], steps: Sequence[str], problems: dict[str, Unreadable]
+) -> list[tuple[str, Document]]:
+    """The files that are worth parsing, judged by the step names in their text."""
+    names = "|".join(map(re.escape, steps))
+    defines = re.compile(rf"(?:def|class)[ \t]+({names})\b|\n[ \t]*+({names})[ \t]*=")
+    found = []
+    paths = [path for path in files if is_code(path)]
+    for path in paths:
+        try:
+            document = read_document(path, files[path])
+        except Unreadable as error:
+            if PurePosixPath(path).name != "__init__.py":
+                problems[path] = error
+            continue
+        text = "\n".join(["", *(cell.text for cell in document.cells)]) if len(paths) > 1 else ""
+        defined, named = len(set(map("".join, defines.findall(text)))), sum(step in text for step in steps)
+        found.append(((defined, named, -path.count("/"), len(text)), path, document))
+    found.sort(key=lambda entry: entry[0], reverse=True)
+    likely = [entry for entry in found if entry[0][0]]
+    return [(path, document) for _, path, document in (likely or found)[:MAX_CANDIDATES]]
+
+
+def _no_code(files: Mapping[str, bytes]) -> Unreadable:
+    for path, data in files.items():
+        refuse_export(clean(path), data)
+    others = ", ".join(map(clean, list(files)[:5]))
+    return Unreadable(
+        f"There is no script or notebook, only {others}. {HAND_IN}" if files else "Nothing was handed in."
+    )

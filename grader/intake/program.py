@@ -50,19 +50,26 @@ class Listing:
     def __init__(self) -> None:
         self.lines: list[str] = []
         self._starts: list[int] = []
-        self._origins: list[tuple[str, int | None]] = []
+        self._origins: list[tuple[Place, bool]] = []  # each part's first line, and whether lines advance
 
     def add(self, file: str, cell: int | None, lines: list[str]) -> int:
         """Append a cell or a script, and return the number of its first line."""
+        return self._append(Place(file, 1, cell), True, lines)
+
+    def add_within(self, line: int, lines: list[str]) -> int:
+        """Append code that stands in a string on that line."""
+        return self._append(self.place(line), False, lines)
+
+    def _append(self, origin: Place, advances: bool, lines: list[str]) -> int:
         self._starts.append(len(self.lines) + 1)
-        self._origins.append((file, cell))
+        self._origins.append((origin, advances))
         self.lines += lines
         return self._starts[-1]
 
     def place(self, line: int) -> Place:
         part = bisect_right(self._starts, line) - 1
-        file, cell = self._origins[part]
-        return Place(file, line - self._starts[part] + 1, cell)
+        origin, advances = self._origins[part]
+        return Place(origin.file, line - self._starts[part] + 1, origin.cell) if advances else origin
 
     def code(self, first: int, last: int) -> Code:
         return Code(self.place(first), "\n".join(self.lines[first - 1 : last]).rstrip())

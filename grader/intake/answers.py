@@ -1,0 +1,110 @@
+"""Describes each step's answer: its state, its code and signature, and notes for the student."""
+
+import ast
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from itertools import islice
+
+from grader.intake import parsing
+from grader.intake.definitions import Definition
+from grader.intake.documents import clean
+from grader.intake.imported import imported_by
+from grader.intake.program import Answer, Signature
+from grader.intake.slicing import Slicer
+from grader.intake.workspace import Workspace
+
+_SHOWN_PLACES = 5
+_SHOWN_COLUMNS = 200
+
+
+def describe(step: str, slicer: Slicer, *, live: bool) -> Answer:
+    workspace, found = slicer.workspace, slicer.definitions[step]
+    if not found:
+        return Answer("missing", notes=list(islice(_near_misses(step, workspace, missing=True), 1)))
+    last = found[-1]
+    uses = slicer.uses(
+        step
+    )  # for any state: after this, planning has nothing left to analyse and cannot fail
+    code = workspace.listing.code(*last.source.lines)
+    if last.is_stub:
+        return Answer(
+            "stub",
+            code,
+            _signature(step, last),
+            notes=list(islice(_near_misses(step, workspace, missing=False), 1)),
+        )
+    notes = []
+    earlier = [one for one in found[:-1] if one.source is not last.source][-_SHOWN_PLACES:]
+    if earlier and not live and not last.source.parent:  # in a kernel, running a cell again is the normal way
+        places = "; ".join(str(workspace.listing.place(one.source.lines[0])) for one in earlier)
+        notes.append(
+            f"{step} is defined more than once. The last definition counts ({code.start}), not the earlier ({places})."
+        )
+    piece = last.source.piece
+    if error := piece.error or parsing.compile_error(last.source.node):
+        number = min(max(error.lineno or 1, 1), len(piece.lines))
+        message = _explain(error, piece.lines[number - 1], workspace, piece.offset)
+        return Answer("broken", code, None, message, workspace.listing.place(piece.offset + number), notes)
+    return Answer(
+        "written", code, _signature(step, last), notes=notes, uses=uses, imported=imported_by(step, slicer)
+    )
+
+
+def _explain(error: SyntaxError, line: str, workspace: Workspace, offset: int) -> str:
+    """The message, the line and a caret."""
+    message = re.sub(
+        r"(?<=on line |at line )\d{1,7}",
+        lambda found: str(workspace.listing.place(offset + max(int(found[0]), 1)).line),
+        error.msg,
+    )
+    column = min(max((error.offset or 1) - 1, 0), len(line))
+    start = max(len(line[:column]) - len(line[:column].lstrip()), column - _SHOWN_COLUMNS // 2)
+    shown = line[start : start + _SHOWN_COLUMNS].replace("\t", " ").rstrip()
+    return clean(f"{type(error).__name__}: {message[:_SHOWN_COLUMNS]}\n{shown}\n{' ' * (column - start)}^")
+
+
+def _signature(step: str, definition: Definition) -> Signature | None:
+    if definition.wrapper or not isinstance(definition.node, ast.FunctionDef | ast.Lambda):
+        return None
+    args = definition.node.args
+    positional = tuple(parameter.arg for parameter in args.posonlyargs + args.args)
+    try:
+        text = ast.unparse(args)
+    except ValueError:  # a default that Python cannot print, such as a huge number
+        text = ", ".join(positional)
+    return Signature(f"{step}({text})", positional, len(positional) - len(args.defaults), bool(args.vararg))
+
+
+def _near_misses(step: str, workspace: Workspace, *, missing: bool) -> Iterator[str]:
+    """The likeliest first."""
+    listing, history = workspace.listing, workspace.main.history
+    defined = {
+        name.lower(): (name, unit)
+        for unit in workspace.main.units
+        for name in (unit.names.definitions if unit.node else unit.names.binds)
+        if name not in workspace.steps and len(name) < 3 * len(step)
+    }
+    workspace.spend(20 * len(defined))
+    similar = get_close_matches(step.lower(), defined, n=1, cutoff=0.8)
+    for key in similar or [key for key in defined if missing and step.lower() in key][:1]:
+        name, unit = defined[key]
+        yield f"There is a {name} at {listing.place(unit.lines[0])}. If that is your answer, rename it to {step}."
+    heading = re.compile(rf"\bdef[ \t]+{step}[ \t]*\(")
+    for cell in workspace.document.cells:
+        if not cell.is_code and heading.search(cell.text):
+            yield f"{step} is written in a text cell ({workspace.document.file}, cell {cell.number}), which does not run. Make it a code cell."
+    real = {
+        event.unit.piece.offset + event.unit.names.definitions[step].lineno
+        for event in history[step]
+        if step in event.unit.names.definitions
+    }
+    for number, line in enumerate(listing.lines, 1):
+        if step in line and number not in real and heading.search(line) and "run_cell_magic" not in line:
+            if line.lstrip().startswith("#"):
+                yield f"{step} is commented out at {listing.place(number)}. Remove the # signs to have it graded."
+            elif missing or not line[0].isspace():
+                yield (
+                    f"{step} at {listing.place(number)} is inside a string, a class, another function or a cell that is "
+                    "not Python. Move it to the top level to have it graded."
+                )

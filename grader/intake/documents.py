@@ -1,0 +1,132 @@
+"""Reads the bytes of a script or notebook as cells of text."""
+
+import json
+import re
+from dataclasses import dataclass
+from importlib.util import decode_source
+from pathlib import PurePosixPath
+
+import msgspec
+
+from grader.errors import Unreadable
+
+MAX_FILE_MB = 128
+MAX_CELLS = 10_000
+MAX_CODE_CHARACTERS = 500_000
+
+_JSON = re.compile(rb'\s*\{\s*(?:"|<{7}|\Z)')
+_CONFLICT_IN_CODE = re.compile(r"^<{7} ", re.MULTILINE), re.compile(r"^>{7} ", re.MULTILINE)
+# Jupyter writes these into outputs, but they are not JSON. No string can hold the line break after them.
+_NOT_A_NUMBER = re.compile(rb" (?:NaN|-?Infinity)(?=,?\r?\n)")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_EXPORTS = {b"%pdf": "a PDF", b"<!doctype": "a web page (HTML)", b"<html": "a web page (HTML)"}
+HAND_IN = "Hand in the notebook (.ipynb) or script (.py) itself."
+
+
+@dataclass(frozen=True)
+class Cell:
+    number: int | None  # None for a script
+    text: str
+    is_code: bool = True
+
+
+@dataclass(frozen=True)
+class Document:
+    file: str
+    cells: list[Cell]
+
+    def __post_init__(self) -> None:
+        if len(self.code) > MAX_CODE_CHARACTERS:
+            raise Unreadable(
+                f"{self.file} has more than {MAX_CODE_CHARACTERS:,} characters of code, the limit."
+            )
+        if all(marker.search(self.code) for marker in _CONFLICT_IN_CODE):
+            raise _conflict(self.file)
+
+    @property
+    def code(self) -> str:
+        return "\n".join(cell.text for cell in self.cells if cell.is_code)
+
+
+class _JsonCell(msgspec.Struct):
+    """Fields that are not named here, such as outputs, are skipped without being built."""
+
+    cell_type: str
+    source: msgspec.Raw = msgspec.Raw(b'""')
+    input: msgspec.Raw = msgspec.Raw()  # the code in format 3
+
+
+class _Worksheet(msgspec.Struct):
+    cells: list[_JsonCell]
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_JsonCell] | None = None
+    worksheets: list[_Worksheet] = []  # format 3
+
+
+def clean(text: str) -> str:
+    """With one kind of line end, and nothing that the compiler or UTF-8 refuses outright."""
+    return _NOT_TEXT.sub("\ufffd", text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_document(path: str, data: bytes) -> Document:
+    """The content says which kind it is, since files get renamed."""
+    file, data = clean(path), data.removeprefix(b"\xef\xbb\xbf")
+    if len(data) > MAX_FILE_MB * 2**20:
+        raise Unreadable(f"{file} is larger than {MAX_FILE_MB} MB, the limit.")
+    if not data or data.isspace():
+        raise Unreadable(f"{file} is empty.")
+    refuse_export(file, data)
+    named_notebook = ".ipynb" in PurePosixPath(file.lower()).suffixes[-1:]
+    if _JSON.match(data) or (named_notebook and (b"cell_type" in data or b"def " not in data)):
+        return Document(file, _notebook_cells(file, data))
+    try:
+        text = decode_source(data)
+    except (SyntaxError, ValueError, LookupError):
+        text = ""
+    if text.count("\0") * 10 >= len(text):
+        raise Unreadable(f"{file} cannot be decoded as text. Save it as UTF-8.")
+    return Document(file, [Cell(None, clean(text))])
+
+
+def refuse_export(file: str, data: bytes) -> None:
+    start = data[:256].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
+    for magic, kind in _EXPORTS.items():
+        if start.startswith(magic):
+            raise Unreadable(f"{file} is {kind}, which cannot be run. {HAND_IN}")
+
+
+def _notebook_cells(file: str, data: bytes) -> list[Cell]:
+    if data.count(b'"cell_type"') > MAX_CELLS:
+        raise Unreadable(f"{file} has more than {MAX_CELLS:,} cells, the limit.")
+    try:
+        try:
+            notebook = msgspec.json.decode(data, type=_Notebook)
+        except msgspec.DecodeError:
+            notebook = msgspec.json.decode(_NOT_A_NUMBER.sub(b" 0", data), type=_Notebook)
+        cells = notebook.cells or [cell for sheet in notebook.worksheets for cell in sheet.cells]
+        if not cells:
+            raise Unreadable(f"{file} is empty: it has no cells.")
+        return [
+            Cell(
+                number,
+                clean("".join(json.loads(str(cell.input or cell.source, "utf-8")) or "")),
+                cell.cell_type == "code",
+            )
+            for number, cell in enumerate(cells, 1)
+        ]
+    except RecursionError:
+        raise Unreadable(f"{file} is nested deeper than the limit of the JSON reader.") from None
+    except UnicodeError:
+        raise Unreadable(f"{file} cannot be decoded as text. Save it as UTF-8.") from None
+    except (ValueError, TypeError, msgspec.DecodeError) as error:
+        if b"\n=======" in data and b"<<<<<<< " in data:
+            raise _conflict(file) from None
+        raise Unreadable(f"{file} is damaged or cut short, and is not a valid notebook ({error}).") from None
+
+
+def _conflict(file: str) -> Unreadable:
+    return Unreadable(
+        f"{file} holds merge-conflict markers (<<<<<<<). Resolve the conflict and save it again."
+    )

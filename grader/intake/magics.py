@@ -1,0 +1,74 @@
+"""Turns IPython's own syntax into Python, line for line, so that line numbers stay true."""
+
+import ast
+import re
+
+_TIMERS = "time|timeit|prun|capture"  # magics whose argument or body is Python
+_CELL_MAGIC = re.compile(r"%%(\w+)(.*)")
+_CELL_MARKER = re.compile(r"# ?(%%(?!\w)|In\[)")
+_TIMED = re.compile(rf"%(?:{_TIMERS})\s+(?:-[nr] ?\d+\s+|-[oq]\s+)*(.*)")
+_CAPTURED = re.compile(r"(\w[\w, ]*+=\s*+)([!%].*)")
+_HELP = re.compile(r"\?.*|[\w.*]++\?\??\s*")
+_COLAB_NOTICE = "# Commented out IPython magic"
+_COLAB_MAGIC = re.compile(r"# \s*%(?!%)")
+
+
+def is_cell_marker(line: str) -> bool:
+    return bool(_CELL_MARKER.match(line))
+
+
+def without_cell_magics(lines: list[str], *, script: bool) -> list[str]:
+    """Blanks the cells that are not Python, and restores what Colab's export commented out."""
+    result = []
+    marked = not script or any(map(is_cell_marker, lines))  # else nothing says where such a cell ends
+    colab = commented = foreign = False
+    for line in lines:
+        if line.startswith(_COLAB_NOTICE):
+            colab = True
+        elif colab and re.match(r"# %%\w", line):
+            commented = True
+        if commented and not line.startswith("#"):
+            commented = foreign = False
+        elif commented or (colab and _COLAB_MAGIC.match(line)):
+            line = line[2:]
+        elif script and is_cell_marker(line):
+            foreign = False
+        if not foreign and (magic := _CELL_MAGIC.match(line)):
+            foreign = (marked or commented) and not re.fullmatch(_TIMERS, magic[1])
+        result.append("" if foreign else line)
+    return result
+
+
+def written_file(cell: str) -> str:
+    """The file that a %%writefile cell creates, if it is one."""
+    magic = _CELL_MAGIC.match(cell)
+    return magic[2].strip().removeprefix("./") if magic and magic[1] in ("writefile", "file") else ""
+
+
+def as_python(line: str) -> str:
+    """Only for a line that starts a statement: elsewhere, % is the remainder operator."""
+    code = line.lstrip()
+    indent = line[: len(line) - len(code)]
+    target = ""
+    if captured := _CAPTURED.fullmatch(code):
+        target, code = captured.groups()
+    if timed := _TIMED.fullmatch(code):
+        return indent + target + timed[1]
+    if target:
+        return f"{indent}{target}[]"
+    if code.startswith(("%", "!")) or _HELP.fullmatch(code):
+        return f"{indent}pass" if indent else ""
+    return line
+
+
+def timed_code(node: ast.stmt) -> str | None:
+    """The Python inside nbconvert's get_ipython().run_cell_magic('time', '', '...')."""
+    match node:
+        case ast.Expr(
+            ast.Call(
+                ast.Attribute(ast.Call(ast.Name("get_ipython")), "run_cell_magic" | "run_line_magic"),
+                [ast.Constant(str(magic)), *_, ast.Constant(str(code))],
+            )
+        ) if re.fullmatch(_TIMERS, magic):
+            return code
+    return None

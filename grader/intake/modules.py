@@ -1,0 +1,250 @@
+"""Follows a file from top to bottom, and records for each global name what binds or changes it."""
+
+import ast
+import builtins
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from grader.intake.names import ARGUMENT, CHANGES, ITEM, Path, Use
+from grader.intake.units import Unit
+
+if TYPE_CHECKING:
+    from grader.intake.workspace import Workspace
+
+# A unit's weight. DATA comes from calling a step, and TRAINING from a backward pass.
+PLAIN, DATA, TRAINING = range(3)
+# The kind of a bound value is one of these, or the name of the function that made it.
+CODE, IMPORT, NONE, SCALAR, EMPTY, LITERAL, OTHER = (
+    "<code>",
+    "<import>",
+    "<none>",
+    "<scalar>",
+    "<empty>",
+    "<literal>",
+    "<other>",
+)
+
+
+class Event(NamedTuple):
+    unit: Unit
+    role: Literal["binds", "may bind", "changes"]
+    kind: str
+
+
+class Module:
+    """The graded file (its name is ""), or a helper module beside it."""
+
+    def __init__(self, name: str, workspace: "Workspace") -> None:
+        self.name = name
+        self.units: list[Unit] = []
+        self.history: defaultdict[str, list[Event]] = defaultdict(list)
+        self.stars: list[tuple[Unit, Path]] = []  # of libraries, whose names are not known
+        self.submodules: dict[Path, Unit] = {}
+        self.configured_by: list[Unit] = []  # units of other modules that change its globals
+        self._workspace = workspace
+
+    def add(self, unit: Unit) -> None:
+        unit.index = len(self.units)
+        self.units.append(unit)
+        for path in unit.names.stars:
+            if helper := self._workspace.helper(path[1:]):
+                unit.names.binds.update({name: [(*path, name)] for name in helper.public_names()})
+                self._workspace.spend(len(unit.names.binds))
+            else:
+                self.stars.append((unit, path))
+        for path in unit.names.submodules:
+            self.submodules.setdefault(path, unit)
+        uses = [use for use in unit.names.uses if not use.later]
+        outside_steps = self._weigh(unit, uses)
+        for use in uses:
+            if use.kind in CHANGES or (use.kind == "method" and unit.weight == PLAIN):
+                self._change(unit, use)
+        self._side_effects(unit, uses, outside_steps)
+        certain = not unit.parent and unit.node is not None and not isinstance(unit.node, ast.Try | ast.Match)
+        for name, kind in [(name, self._kind(unit, name)) for name in unit.names.binds]:
+            self.history[name].append(Event(unit, "binds" if certain else "may bind", kind))
+
+    def public_names(self) -> list[str]:
+        return [name for name, events in self.history.items() if events and not name.startswith("_")]
+
+    def at(self, name: str, index: int) -> list[Event]:
+        """What gives `name` its value for the unit at `index`."""
+        events = self.history[name]
+        before = bisect_left(events, index, key=lambda event: event.unit.index)
+        if not before and not hasattr(builtins, name):  # cells were run out of order
+            return [event for event in events[:1] if event.unit.weight == PLAIN]
+        found: list[Event] = []
+        for position in reversed(range(before)):
+            event = events[position]
+            self._workspace.spend(1)
+            if not (found and found[-1].role == "may bind" and event.unit.weight > found[-1].unit.weight):
+                found.append(event)
+            # A unit that reads the name asks in turn for what came before it.
+            if event.role == "binds" or (event.role == "changes" and name in event.unit.reads):
+                break
+        return found[::-1]
+
+    def eventually(self, name: str, reader: Unit | None) -> tuple[list[Event], list[Event]]:
+        """What gives `name` its value inside the functions of `reader`, and what merely reuses the name."""
+        found: list[Event] = []
+        reuses: list[Event] = []
+        base, reused = None, False
+        settled = len(self.units) if reader is None else reader.first_run or reader.index
+        self._workspace.spend(len(self.history[name]))
+        for event in self.history[name]:
+            unit = event.unit
+            late = unit.index >= settled
+            if event.role == "changes":
+                fills_in = unit.weight == DATA and isinstance(unit.node, ast.Assign)
+                if not reused and (unit.weight == PLAIN or not late or fills_in):
+                    found.append(event)
+                continue
+            if base:
+                unproven = reader and reader.first_run is None and base.unit.index > reader.index
+                reused = _is_reuse(name, base, event, late and not (unproven and unit.weight == PLAIN))
+            else:
+                reused = hasattr(builtins, name) and _is_reuse(name, Event(unit, "binds", CODE), event, late)
+            if reused:
+                reuses.append(event)
+                continue
+            if event.role == "binds" or (base and base.unit.weight > unit.weight):
+                found = []
+            found.append(base := event)
+        return found, reuses
+
+    def _weigh(self, unit: Unit, uses: list[Use]) -> list[Unit]:
+        """Finds what the unit runs, and returns the part of it that is not run through a step."""
+        steps = self._workspace.steps
+        for root in unit.reads:
+            for event in self.history[root][-1:]:
+                unit.weight = max(unit.weight, event.unit.weight)
+                unit.reaches |= event.unit.reaches
+                self._workspace.spend(len(event.unit.reaches))
+        called = list(dict.fromkeys(use.path for use in uses if use.kind == "call"))
+        unit.fed = unit.weight > PLAIN or any(len(path) == 1 and path[0] in steps for path in called)
+        defines = isinstance(unit.node, ast.FunctionDef | ast.ClassDef)
+        if unit.names.first_call and not defines:
+            called += unit.later_paths  # as in timeit(lambda: train(...))
+        outside_steps = self._run_from(called, stop=steps)
+        unit.runs = self._run_from(called, stop=frozenset())
+        if unit.fed or len(unit.runs) > len(outside_steps):
+            unit.weight = max(unit.weight, DATA)
+        if any("backward" in code.names.attributes for code in [unit, *unit.runs]):
+            unit.weight = TRAINING
+        if defines:
+            unit.weight = PLAIN
+        if unit.names.definitions or unit.later_paths:
+            unit.reaches.add(unit)
+        for code in unit.runs:
+            if code.first_run is None and code.module == self.name:
+                code.first_run = unit.index
+        return outside_steps
+
+    def _run_from(self, paths: list[Path], stop: frozenset[str]) -> list[Unit]:
+        found: dict[Unit, None] = {}
+        waiting = [(self, paths)]
+        while waiting:
+            module, paths = waiting.pop()
+            self._workspace.spend(len(paths))
+            for code in [code for path in paths for code in module._code(path)]:
+                if code not in found and stop.isdisjoint(code.names.definitions):
+                    found[code] = None
+                    waiting.append((self._workspace.modules[code.module], code.later_paths))
+        return list(found)
+
+    def _code(self, path: Path, hops: int = 4) -> Iterator[Unit]:
+        """The student's own functions and classes that calling `path` could run."""
+        if not path[0]:
+            helper, rest = self._workspace.split(path)
+            if helper and rest and hops:
+                yield from helper._code(rest, hops - 1)
+            return
+        for event in self.history[path[0]][-1:]:
+            self._workspace.spend(len(event.unit.reaches))
+            yield from sorted(event.unit.reaches, key=lambda unit: unit.index)
+            for origin in event.unit.names.binds.get(path[0], ()):
+                if not origin[0]:
+                    yield from self._code(origin + path[1:], hops)
+
+    def _side_effects(self, unit: Unit, uses: list[Use], called: list[Unit]) -> None:
+        """What a set-up function does to globals and to its arguments."""
+        changes_arguments = False
+        for code in called:
+            module = self._workspace.modules[code.module]
+            self._workspace.spend(len(code.names.uses))
+            for use in code.names.uses:
+                if not use.later or use.kind not in ("bind", "method", *CHANGES):
+                    continue
+                if use.path[:1] == ARGUMENT:
+                    changes_arguments = True
+                elif use.kind == "bind" and module is self:
+                    if unit.weight < TRAINING or not self.history[use.path[0]]:
+                        self.history[use.path[0]].append(Event(unit, "may bind", OTHER))
+                elif unit.weight == PLAIN:
+                    module._change(unit, use)
+        for use in uses if changes_arguments and unit.weight == PLAIN else ():
+            if use.kind == "pass":
+                self._change(unit, use)
+
+    def _change(self, unit: Unit, use: Use, hops: int = 4) -> None:
+        self._workspace.spend(1)
+        if not use.path[0]:
+            helper, rest = self._workspace.split(use.path)
+            if helper and rest and hops:
+                helper._change(unit, use._replace(path=rest), hops - 1)
+            return
+        events = self.history[use.path[0]]
+        if not events or events[-1].unit is unit:
+            return
+        last = events[-1]
+        if unit.module != self.name:
+            if unit.weight == PLAIN and (use.kind in ("assign", "bind") or last.kind not in (CODE, IMPORT)):
+                self.configured_by.append(unit)
+            return
+        # Calling a function of a module, such as plt.show(), changes nothing that an answer needs.
+        if use.kind == "assign" or last.kind not in (IMPORT, SCALAR):
+            events.append(Event(unit, "changes", last.kind))
+        for origin in last.unit.names.binds.get(use.path[0], ()) if hops else ():
+            self._change(unit, use._replace(path=origin + use.path[1:]), hops - 1)
+
+    def _kind(self, unit: Unit, name: str) -> str:
+        if name in unit.names.definitions or unit.node is None:
+            return CODE
+        for origin in unit.names.binds[name][:1]:
+            if not origin[0]:
+                return IMPORT
+            if ITEM not in origin and self.history[origin[0]]:
+                return self.history[origin[0]][-1].kind
+        if not isinstance(unit.node, ast.Assign | ast.AnnAssign):
+            return OTHER
+        match unit.node.value:
+            case ast.Constant(None):
+                return NONE
+            case ast.Constant():
+                return SCALAR
+            case ast.List([]) | ast.Dict([]) | ast.Tuple([]):
+                return EMPTY
+        return CODE if unit.names.first_call == "partial" else unit.names.first_call or LITERAL
+
+
+def _is_reuse(name: str, base: Event, event: Event, late: bool) -> bool:
+    """Whether `event` takes the name for something else. It is `late` once the reader has seen `base`."""
+    unit = event.unit
+    if base.kind in (CODE, IMPORT):
+        if event.kind in (CODE, IMPORT):
+            return False
+        return unit.weight > PLAIN or (late and not wraps(unit, name))
+    if not late or base.kind == NONE:
+        return False
+    if unit.weight > PLAIN:
+        return True
+    sets_up = name not in unit.names.binds
+    alike = event.kind == base.kind or {base.kind, event.kind} == {SCALAR, LITERAL}
+    return not (alike or sets_up or base.kind == EMPTY or name in unit.reads)
+
+
+def wraps(unit: Unit, name: str) -> bool:
+    """As in f = cache(f)."""
+    return unit.reads.get(name) == {"pass"} and isinstance(unit.node, ast.Assign)

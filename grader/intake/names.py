@@ -1,0 +1,364 @@
+"""Scope analysis: which global names one top-level statement reads, binds and changes."""
+
+import ast
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+MAX_NESTING = 100
+MAX_PATH = 8
+ITEM = "[]"
+# `nn.init.normal_` is ("nn", "init", "normal_"), and `sizes[0]` is ("sizes", ITEM).
+# A path that starts with "" is an import's: ("", "torch", "nn").
+Path = tuple[str, ...]
+ARGUMENT: Path = ("<argument>",)  # what a parameter refers to
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+Definition = Function | ast.ClassDef | ast.Lambda
+Kind = Literal[
+    "read",
+    "call",
+    "mention",  # in an annotation, an import or an alias: it must exist, but nothing is done with it
+    "pass",  # as an argument, so the function may change it
+    "method",  # a method is called for its effect, so it may change
+    "mutate",  # a call that is known to change it
+    "assign",  # to an item or attribute
+    "bind",  # under `global`
+]
+CHANGES = ("mutate", "assign")
+
+_MUTATING_METHODS = {
+    "add",
+    "append",
+    "clear",
+    "extend",
+    "insert",
+    "pop",
+    "popitem",
+    "remove",
+    "setdefault",
+    "update",
+}
+_MUTATING_FUNCTIONS = {"heapify", "heappush", "insort", "setattr", "shuffle", "update_wrapper"}
+
+
+class Use(NamedTuple):
+    kind: Kind
+    path: Path
+    line: int
+    later: bool  # inside a function, so it happens only when that is called
+    part: str  # the method, dictionary key or one of several assigned names that it belongs to
+
+
+@dataclass
+class Scope:
+    kind: Literal["module", "class", "function", "comprehension"]
+    parent: "Scope | None"
+    bound: dict[str, list[Path]] = field(default_factory=dict)  # each name, and what it is an alias of
+    declared: dict[str, bool] = field(default_factory=dict)  # True for `global`, False for `nonlocal`
+    pending: list[Use] = field(default_factory=list)  # a function's locals are known only at its end
+
+
+class Names:
+    def __init__(self, node: ast.AST | None, package: Path = ()) -> None:
+        """Raises RecursionError past MAX_NESTING."""
+        self.uses: list[Use] = []
+        self.definitions: dict[str, Definition] = {}
+        self.attributes: set[str] = set()
+        self.stars: list[Path] = []
+        self.submodules: list[Path] = []  # `import a.b` loads more than it binds
+        self.first_call = ""  # the name of the first function that it calls
+        self.returns = False  # outside any function
+        self._package, self._later, self._annotating, self._part, self._depth = package, False, False, "", 0
+        self._module = self._scope = Scope("module", None)
+        self.binds = self._module.bound
+        self._visit(node)
+
+    def _visit(self, *nodes: object) -> None:
+        self._depth += 1
+        if self._depth > MAX_NESTING:
+            raise RecursionError
+        for node in nodes:
+            if handler := _HANDLERS.get(type(node)):
+                handler(self, node)
+            elif isinstance(node, list):
+                self._depth -= 1
+                self._visit(*node)
+                self._depth += 1
+            elif isinstance(node, ast.AST) and node._fields and type(node) is not ast.Constant:
+                self._visit(*[getattr(node, name, None) for name in node._fields])
+        self._depth -= 1
+
+    def _use(self, kind: Kind, path: Path, node: ast.expr | ast.stmt) -> None:
+        if path:
+            kind = "mention" if self._annotating else kind
+            self._resolve(Use(kind, path[:MAX_PATH], node.lineno, self._later, self._part), self._scope)
+
+    def _resolve(self, use: Use, scope: Scope | None, *, from_function: bool = False) -> None:
+        if scope is None:
+            self.uses.append(use)
+        elif scope.kind in ("function", "comprehension"):
+            scope.pending.append(use)
+        elif use.path[0] in scope.bound and not (use.later if scope.kind == "module" else from_function):
+            for origin in scope.bound[use.path[0]]:
+                self._resolve(use._replace(path=origin + use.path[1:]), scope.parent)
+        else:
+            self._resolve(use, scope.parent, from_function=from_function)
+
+    def _close(self, scope: Scope, outer: Scope) -> None:
+        self._scope = outer
+        for use in scope.pending:
+            root = use.path[0]
+            if scope.declared.get(root):
+                self.uses.append(use)
+            elif root not in scope.bound:
+                self._resolve(use, outer, from_function=True)
+            else:
+                for origin in scope.bound[root]:
+                    if origin[0] not in scope.bound and (origin[:1] != ARGUMENT or use.kind in CHANGES):
+                        self._resolve(use._replace(path=origin + use.path[1:]), outer, from_function=True)
+
+    def _bind(self, name: str, origin: Path = (), scope: Scope | None = None) -> None:
+        scope = scope or self._scope
+        if scope.declared.get(name):
+            self.uses.append(Use("bind", (name,), 1, self._later, self._part))
+        elif name not in scope.declared:
+            known = scope.bound.get(origin[0]) if origin else []
+            origins = [origin] if known is None else [(path + origin[1:])[:MAX_PATH] for path in known]
+            scope.bound[name] = list(dict.fromkeys(scope.bound.get(name, []) + origins))[:3]
+
+    def _path(self, node: ast.expr) -> Path:
+        """What the expression names, if anything. Whatever else it holds is visited."""
+        tail: list[str] = []
+        while True:
+            if isinstance(node, ast.Name):
+                return (node.id, *reversed(tail))
+            if isinstance(node, ast.Attribute):
+                self.attributes.add(node.attr)
+                tail.append(node.attr)
+                node = node.value
+                continue
+            match node:
+                case ast.Subscript(ast.Call(ast.Name("globals")), ast.Constant(str(name))):
+                    return (name, *reversed(tail))
+                case ast.Subscript(inner, index):
+                    self._visit(index)
+                    self.attributes.add(_key(index))
+                    tail.append(ITEM)
+                    node = inner
+                case ast.Call(ast.Name("getattr"), [inner, ast.Constant(str(name)), *default]):
+                    self._visit(default)
+                    self.attributes.add(name)
+                    tail.append(name if name.isidentifier() else ITEM)
+                    node = inner
+                case ast.Call() if module := _imported_by_call(node):
+                    self._use("call", self._path(node.func), node)
+                    return ("", *module, *reversed(tail))
+                case ast.Call():
+                    self._invoke(node)
+                    return ()
+                case _:
+                    self._visit(node)
+                    return ()
+
+    def _reference(self, node: ast.Name | ast.Attribute | ast.Subscript | ast.Call) -> None:
+        if isinstance(node, ast.Call) or isinstance(node.ctx, ast.Load):
+            self._use("read", self._path(node), node)
+        elif not isinstance(node, ast.Name):
+            self._use("assign", self._path(node), node)
+        elif isinstance(node.ctx, ast.Store) or self._later:
+            self._bind(node.id)
+
+    def _invoke(self, node: ast.Call) -> Path:
+        self._depth += 1
+        self._visit()  # checks the depth
+        callee = self._path(node.func)
+        self._use("call", callee, node.func)
+        name = callee[-1] if callee else ""
+        self.first_call = self.first_call or ("" if self._later else name)
+        in_place = name.endswith("_") and not name.endswith("__")
+        if len(callee) > 1 and (in_place or name in _MUTATING_METHODS):
+            self._use("mutate", callee, node)
+        changes_first = name in _MUTATING_FUNCTIONS or (in_place and (len(callee) == 1 or "init" in callee))
+        for position, argument in enumerate([*node.args, *(keyword.value for keyword in node.keywords)]):
+            self._use("mutate" if changes_first and not position else "pass", self._path(argument), argument)
+        self._depth -= 1
+        return callee
+
+    def _expression(self, node: ast.Expr) -> None:
+        if not isinstance(node.value, ast.Call):
+            self._visit(node.value)
+        elif len(callee := self._invoke(node.value)) > 1:
+            self._use("method", callee, node)
+
+    def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
+        if isinstance(node, ast.AnnAssign):
+            self._annotation(node.annotation)
+        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        match targets, node.value:
+            case [ast.Tuple(names)], ast.Tuple(values) if len(names) == len(values):
+                pairs = [([name], value) for name, value in zip(names, values, strict=True)]
+            case _:
+                pairs = [(targets, node.value)] if node.value else []
+        origins, outer_part = [], self._part
+        for (target, *_), value in pairs:
+            plain = isinstance(target, ast.Name)
+            if isinstance(target, ast.Name) and len(pairs) > 1 and self._scope is self._module:
+                self._part = target.id
+            origins.append(path := self._path(value))
+            self._use("mention" if plain and ITEM not in path else "read", path, value)
+            self._part = outer_part
+        for (names, value), origin in zip(pairs, origins, strict=True):
+            for name in names:
+                self._store(name, origin)
+                if (
+                    isinstance(name, ast.Name)
+                    and isinstance(value, ast.Lambda)
+                    and self._scope is self._module
+                ):
+                    self.definitions[name.id] = value
+
+    def _store(self, target: ast.expr, origin: Path) -> None:
+        if isinstance(target, ast.Name):
+            self._bind(target.id, origin)
+        else:
+            self._visit(target)
+
+    def _augment(self, node: ast.AugAssign) -> None:
+        self._visit(node.value)
+        self._use("assign", self._path(node.target), node)
+        if isinstance(node.target, ast.Name):
+            self._bind(node.target.id)
+
+    def _walrus(self, node: ast.NamedExpr) -> None:
+        self._visit(node.value)
+        scope = self._scope
+        while scope.kind == "comprehension" and scope.parent:
+            scope = scope.parent
+        self._bind(node.target.id, scope=scope)
+
+    def _loop(self, node: ast.For) -> None:
+        self._use("read", source := self._path(node.iter), node)
+        self._store(node.target, source and (*source, ITEM))
+        self._visit(node.body, node.orelse)
+
+    def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> None:
+        first, *others = node.generators
+        self._visit(first.iter)
+        outer, self._scope = self._scope, Scope("comprehension", self._scope)
+        results = [node.key, node.value] if isinstance(node, ast.DictComp) else node.elt
+        self._visit(first.target, first.ifs, others, results)
+        self._close(self._scope, outer)
+
+    def _function(self, node: Function | ast.Lambda) -> None:
+        args, outer, later, part = node.args, self._scope, self._later, self._part
+        parameters = [
+            *args.posonlyargs,
+            *args.args,
+            *args.kwonlyargs,
+            *filter(None, (args.vararg, args.kwarg)),
+        ]
+        if not isinstance(node, ast.Lambda):
+            self._part = node.name if outer.kind == "class" and not part else part
+            self._annotation(node.returns, *(parameter.annotation for parameter in parameters))
+        self._visit(args.defaults, args.kw_defaults)
+        self._scope = Scope(
+            "function", outer, {p.arg: [] if p.arg == "self" else [ARGUMENT] for p in parameters}
+        )
+        self._later = True
+        self._visit(node.body)
+        self._close(self._scope, outer)
+        self._later, self._part = later, part
+        if not isinstance(node, ast.Lambda):
+            self._define(node)
+
+    def _class(self, node: ast.ClassDef) -> None:
+        self._visit(node.bases, node.keywords)
+        outer, self._scope = self._scope, Scope("class", self._scope)
+        self._visit(node.body)
+        self._scope = outer
+        self._define(node)
+
+    def _define(self, node: Function | ast.ClassDef) -> None:
+        for decorator in node.decorator_list:
+            callee = self._invoke(decorator) if isinstance(decorator, ast.Call) else self._path(decorator)
+            self._use("call", callee, decorator)
+            if len(callee) > 1:
+                self._use("method", callee, decorator)
+        self._bind(node.name)
+        if self._scope is self._module:
+            self.definitions[node.name] = node
+
+    def _annotation(self, *nodes: ast.expr | None) -> None:
+        before, self._annotating = self._annotating, True
+        self._visit(*nodes)
+        self._annotating = before
+
+    def _import(self, node: ast.Import | ast.ImportFrom) -> None:
+        base: Path = ("",)
+        if isinstance(node, ast.ImportFrom):
+            base += self._package[: len(self._package) + 1 - node.level] if node.level else ()
+            base += tuple(node.module.split(".")) if node.module else ()
+        for alias in node.names:
+            path = (*base, *alias.name.split("."))[:MAX_PATH]
+            if alias.name == "*":
+                self.stars.append(path := base)
+            elif alias.asname or isinstance(node, ast.ImportFrom):
+                self._bind(alias.asname or alias.name, path)
+            else:
+                self._bind(path[1], path[:2])
+                self.submodules += [path[:length] for length in range(3, len(path) + 1)]
+            self._use("mention", path, node)
+
+    def _result(self, node: ast.Return | ast.Yield) -> None:
+        self.returns |= not self._later
+        self._visit(node.value)
+
+    def _table(self, node: ast.Dict) -> None:
+        part = self._part
+        for key, value in zip(node.keys, node.values, strict=True):
+            self._part = part if self._later else _key(key) or part
+            self._visit(key, value)
+        self._part = part
+
+    def _declare(self, node: ast.Global | ast.Nonlocal) -> None:
+        if self._scope is not self._module:
+            self._scope.declared |= dict.fromkeys(node.names, isinstance(node, ast.Global))
+
+    def _capture(self, node: ast.ExceptHandler | ast.MatchAs | ast.MatchStar | ast.MatchMapping) -> None:
+        name = node.rest if isinstance(node, ast.MatchMapping) else node.name
+        # An exception's name is gone after its handler, so it is no global for other statements to read.
+        if name and (self._later or not isinstance(node, ast.ExceptHandler)):
+            self._bind(name)
+        self._visit(*ast.iter_child_nodes(node))
+
+
+def _key(node: ast.expr | None) -> str:
+    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+
+
+def _imported_by_call(node: ast.Call) -> list[str]:
+    match node:
+        case ast.Call(ast.Name(how) | ast.Attribute(_, how), [ast.Constant(str(module)), *more], keywords):
+            parts = module.split(".")
+            if how in ("import_module", "__import__") and all(part.isidentifier() for part in parts):
+                return parts if how == "import_module" or more or keywords else parts[:1]
+    return []
+
+
+_HANDLERS: dict[type, Callable[[Names, Any], None]] = {
+    **dict.fromkeys((ast.Name, ast.Attribute, ast.Subscript, ast.Call), Names._reference),
+    **dict.fromkeys((ast.Assign, ast.AnnAssign), Names._assign),
+    **dict.fromkeys((ast.ListComp, ast.SetComp, ast.GeneratorExp, ast.DictComp), Names._comprehension),
+    **dict.fromkeys((ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda), Names._function),
+    **dict.fromkeys((ast.Import, ast.ImportFrom), Names._import),
+    **dict.fromkeys((ast.Global, ast.Nonlocal), Names._declare),
+    **dict.fromkeys((ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping), Names._capture),
+    **dict.fromkeys((ast.Return, ast.Yield), Names._result),
+    ast.AugAssign: Names._augment,
+    ast.ClassDef: Names._class,
+    ast.Dict: Names._table,
+    ast.Expr: Names._expression,
+    ast.For: Names._loop,
+    ast.NamedExpr: Names._walrus,
+}

@@ -1,0 +1,169 @@
+"""Parses a cell or script. Where that fails, it is cut into pieces, so that an error costs one statement."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from grader.intake.magics import as_python, is_cell_marker
+
+MAIN_GUARD = re.compile(r"""if\W+(__name__\s*==\s*.__main__|__main__.\s*==\s*__name__)\W*(#.*)?""")
+_TOKEN = re.compile(r"""\\.?|#|"{3}|'{3}|["'()\[\]{}]""")
+_DEFINITION = re.compile(r"\s*(@|(async\s+)?def\s|class\s)")
+_CERTAIN_START = re.compile(r"(def|class|import|from)\s")
+_CONTINUES = re.compile(r"""(else|elif|except|finally)\b|[)\]}]""")
+_RESCANS = 20  # how often the text may be gone over while looking for the ends of broken statements
+
+
+@dataclass(eq=False)
+class Piece:
+    """Consecutive lines, which either parse or hold one error."""
+
+    offset: int  # added to a line number within the piece, it gives the number in the program
+    lines: list[str]
+    body: list[ast.stmt]
+    error: SyntaxError | None = None
+
+    @cached_property
+    def data(self) -> bytes:
+        """The parser counts columns in bytes."""
+        return "\n".join(self.lines).encode()
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *accumulate(len(line) + 1 for line in self.data.split(b"\n"))]
+
+    def span(self, node: ast.stmt) -> tuple[int, int]:
+        start = self._starts[node.lineno - 1] + node.col_offset
+        for first in getattr(node, "decorator_list", [])[:1]:
+            start = self.data.rfind(b"@", 0, self._starts[first.lineno - 1] + first.col_offset)
+        return start, self._starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
+
+
+def parse(lines: list[str], offset: int) -> list[Piece]:
+    whole = _piece(lines, offset)
+    return list(_recover(lines, offset)) if whole.error else [whole]
+
+
+def compiled(lines: list[str], offset: int) -> Piece:
+    piece = _piece(lines, offset)
+    piece.error = piece.error or compile_error(*piece.body)
+    return piece
+
+
+def compile_error(*statements: ast.stmt | None) -> SyntaxError | None:
+    """The errors that the parser lets through, such as a `return` outside a function."""
+    try:
+        compile(ast.Module(list(filter(None, statements)), []), "<answer>", "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return error.with_traceback(None)
+    return None
+
+
+def dedent(lines: list[str]) -> list[str]:
+    """By the first statement's indentation, as IPython does with a cell."""
+    first = next(filter(is_code, lines), "")
+    return [line.removeprefix(first[: _indentation(first)]) for line in lines]
+
+
+def _piece(lines: list[str], offset: int) -> Piece:
+    try:
+        return Piece(offset, lines, ast.parse("\n".join(lines)).body)
+    except SyntaxError as error:
+        return Piece(offset, lines, [], error.with_traceback(None))
+
+
+def _recover(lines: list[str], offset: int, *, in_guard: bool = False) -> Iterator[Piece]:
+    allowance = _RESCANS * sum(len(line) + 1 for line in lines)
+    start = 0
+    while start < len(lines):
+        if not is_code(lines[start]):
+            start += 1
+            continue
+        # An unclosed quote or bracket makes the scan run on. Then the margin alone says where to stop.
+        taken = _scan(lines, start, len(lines) if allowance > 0 else _margin_end(lines, start))
+        allowance -= sum(len(line) + 1 for line in lines[start : start + len(taken)])
+        piece = _piece(taken, offset + start)
+        if piece.error and (end := _margin_end(lines, start)) < start + len(taken):
+            piece = _piece(_scan(lines, start, end), offset + start)
+        if piece.error and not in_guard and MAIN_GUARD.fullmatch(lines[start]):
+            yield from _recover(dedent(piece.lines[1:]), offset + start + 1, in_guard=True)
+        else:
+            piece = _sound_head(piece) if allowance > 0 else piece
+            yield piece
+        start += len(piece.lines)
+
+
+def _sound_head(piece: Piece) -> Piece:
+    """A line indented by mistake is not the fault of the statement above it, unless it is in its body."""
+    if isinstance(piece.error, IndentationError) and 0 < (at := (piece.error.lineno or 0) - 1) < len(
+        piece.lines
+    ):
+        if _DEFINITION.match(piece.lines[at]) or not _DEFINITION.match(piece.lines[0]):
+            head = _piece(piece.lines[:at], piece.offset)
+            return piece if head.error else head
+    return piece
+
+
+def _scan(lines: list[str], start: int, stop: int) -> list[str]:
+    """The top-level statement that begins at `start`, with its magics turned into Python."""
+    taken: list[str] = []
+    depth, quote, joined, in_magic, decorated = 0, "", False, False, True
+    for number in range(start, stop):
+        line = lines[number]
+        if in_magic:
+            in_magic, line = line.endswith("\\"), ""
+        elif not (depth or quote or joined) and is_code(line):
+            if not decorated and _begins(line, lines[start]):
+                break
+            decorated = line.lstrip().startswith("@")
+            python = as_python(line)
+            in_magic = line.endswith("\\") and not python.endswith("\\")
+            line = python
+        elif depth and not quote and _CERTAIN_START.match(line):
+            break
+        taken.append(line)
+        joined = False
+        for token in _TOKEN.findall(line):
+            if token == "\\":
+                joined = True
+            elif quote:
+                quote = "" if token.startswith(quote) else quote
+            elif token == "#":
+                break
+            elif token[0] in "\"'":
+                quote = token
+            elif token in "([{)]}":
+                depth = max(0, depth + (1 if token in "([{" else -1))
+        if len(quote) == 1 and not joined:
+            quote = ""
+    return taken
+
+
+def _margin_end(lines: list[str], start: int) -> int:
+    """Where the next statement begins, judged without regard to quotes and brackets."""
+    previous = lines[start]
+    for number in range(start + 1, len(lines)):
+        line = lines[number]
+        if is_cell_marker(line):
+            return number
+        if is_code(line):
+            if _begins(line, lines[start]) and not previous.lstrip().startswith("@"):
+                return number
+            previous = line
+    return len(lines)
+
+
+def _begins(line: str, first: str) -> bool:
+    indentation = _indentation(line)
+    return indentation <= _indentation(first) and not _CONTINUES.match(line, indentation)
+
+
+def _indentation(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def is_code(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")

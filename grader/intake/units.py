@@ -1,0 +1,222 @@
+"""Cuts code into units, the smallest parts that can be run or left out, and puts chosen ones together again."""
+
+import ast
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from grader.intake import magics, parsing
+from grader.intake.documents import Cell, clean
+from grader.intake.names import ARGUMENT, Names, Path
+from grader.intake.parsing import Piece
+from grader.intake.program import Listing
+
+_BROKEN_BINDS = re.compile(
+    r"^[ \t]*+(?:async +)?(?:def|class)[ \t]+(\w+)|\A[ \t]*+(?:(\w[\w, ]*+)(?::[^=\n]*)?=|(?:from \S+ )?import (.*))",
+    re.MULTILINE,
+)
+
+
+@dataclass(eq=False)
+class Unit:
+    """A statement, one name of an import, or the header of an if, with or try whose body is units too."""
+
+    piece: Piece
+    node: ast.stmt | None  # None if the piece does not parse
+    names: Names
+    module: str
+    parent: "Unit | None" = None  # the header that it stands under
+    text: str = ""  # if it is not the node's own
+    index: int = 0
+    # The rest is filled in by Module.
+    weight: int = 0  # what running it involves: PLAIN, DATA or TRAINING
+    fed: bool = False  # it reads data, or calls a step itself
+    reaches: set["Unit"] = field(default_factory=set)  # the code that calling its value could run
+    runs: list["Unit"] = field(default_factory=list)  # the code that it may call
+    first_run: int | None = None  # the index of the first unit that calls it
+
+    @property
+    def lines(self) -> tuple[int, int]:
+        if self.node is None:
+            code = [number for number, line in enumerate(self.piece.lines, 1) if parsing.is_code(line)]
+            return self.piece.offset + 1, self.piece.offset + max(code, default=1)
+        first = min(node.lineno for node in [self.node, *getattr(self.node, "decorator_list", [])])
+        return self.piece.offset + first, self.piece.offset + (self.node.end_lineno or first)
+
+    @cached_property
+    def reads(self) -> dict[str, set[str]]:
+        """The names that it uses as it runs, and how."""
+        found: dict[str, set[str]] = {}
+        for use in self.names.uses:
+            if not use.later:
+                found.setdefault(use.path[0], set()).add(use.kind)
+        return found
+
+    @cached_property
+    def later_paths(self) -> list[Path]:
+        """What its functions refer to."""
+        uses = (use for use in self.names.uses if use.later and use.kind != "bind")
+        return list(dict.fromkeys(use.path for use in uses if use.path[:1] != ARGUMENT))
+
+    @property
+    def outermost(self) -> "Unit":
+        return self.parent.outermost if self.parent else self
+
+
+def read_units(cell: Cell, file: str, listing: Listing, module: str, package: Path) -> list[Unit]:
+    written = cell.text.split("\n")
+    offset = listing.add(file, cell.number, written) - 1
+    if cell.number and module:  # made by %%writefile
+        written = ["", *written[1:]]
+    lines = magics.without_cell_magics(written, script=cell.number is None)
+    lines = parsing.dedent(lines) if cell.number else lines
+    cutters = (_Cutter(piece, module, package, listing) for piece in parsing.parse(lines, offset))
+    units = [unit for cutter in cutters for unit in cutter.units()]
+    _join_loose_ends(units, lines, offset)
+    return units
+
+
+@dataclass
+class _Cutter:
+    piece: Piece
+    module: str
+    package: Path
+    listing: Listing | None  # None within the string of an exported magic
+
+    def units(self) -> Iterator[Unit]:
+        if not self.piece.error:
+            yield from self._cut(self.piece.body, None)
+            return
+        unit = self._unit(None, None, None)
+        first, *rest = self.piece.lines
+        # Under a broken def, any further def is a local one.
+        text = first if re.match(r"\s*(def|class)\s", first) else "\n".join([first, *rest])
+        for found in _BROKEN_BINDS.findall(text):
+            unit.names.binds.update((name, []) for name in re.findall(r"\w+", " ".join(found)))
+        yield unit
+
+    def _unit(
+        self, node: ast.stmt | None, analysed: ast.AST | None, parent: Unit | None, text: str = ""
+    ) -> Unit:
+        return Unit(self.piece, node, Names(analysed, self.package), self.module, parent, text)
+
+    def _cut(self, body: list[ast.stmt], parent: Unit | None) -> Iterator[Unit]:
+        for node in body:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for single in _single_imports(node):
+                    unit = self._unit(node, ast.copy_location(single, node), parent, ast.unparse(single))
+                    if unit.names.submodules:  # `import a` comes just before this `import a.b`
+                        unit.names.binds.clear()
+                    yield unit
+            elif isinstance(node, ast.If) and parsing.MAIN_GUARD.fullmatch(self.piece.lines[node.lineno - 1]):
+                yield from self._cut(node.orelse if self.module else node.body, parent)
+            elif block := _open(node):
+                yield (header := self._unit(node, ast.Tuple(block[0], ast.Load()), parent))
+                yield from self._cut(block[1], header)
+            elif self.listing and not parent and (code := magics.timed_code(node)):
+                lines = clean(code).split("\n")
+                offset = self.listing.add_within(self.piece.offset + node.lineno, lines) - 1
+                for piece in parsing.parse(parsing.dedent(lines), offset):
+                    yield from _Cutter(piece, self.module, self.package, None).units()
+            else:
+                yield self._unit(node, node, parent)
+
+
+def _single_imports(node: ast.Import | ast.ImportFrom) -> Iterator[ast.stmt]:
+    """So that a package that is missing or slow costs nothing to an answer that does not use it."""
+    for alias in node.names:
+        if isinstance(node, ast.ImportFrom):
+            yield ast.ImportFrom(node.module, [alias], node.level)
+            continue
+        if "." in alias.name and not alias.asname:
+            yield ast.Import([ast.alias(alias.name.partition(".")[0])])
+        yield ast.Import([alias])
+
+
+def _open(node: ast.stmt) -> tuple[list[Any], list[ast.stmt]] | None:
+    """A block's header and its statements, if those can be left out one by one."""
+    if isinstance(node, ast.If):
+        return [node.test], node.body + node.orelse
+    if isinstance(node, ast.With):
+        return node.items, node.body
+    if isinstance(node, ast.Try):
+        fallback = [statement for handler in node.handlers for statement in handler.body]
+        # Whether a fallback is taken depends on all that was tried.
+        if not Names(ast.Module(fallback, [])).binds:
+            return [
+                handler.type for handler in node.handlers
+            ], node.body + fallback + node.orelse + node.finalbody
+    return None
+
+
+def _join_loose_ends(units: list[Unit], lines: list[str], offset: int) -> None:
+    """Lines of a function that slipped to the margin are an error in that function, not scratch code."""
+    function = None  # the one just above, unless it ends in a return
+    for previous, unit in pairwise(units):
+        match previous.node:
+            case ast.FunctionDef(body=[*_, ending]) if not previous.parent:
+                function = None if isinstance(ending, ast.Return) else previous
+            case None | ast.ClassDef():
+                function = None
+        if function is None or unit.lines[1] > offset + len(lines):
+            continue
+        gap = [] if unit.parent else lines[previous.lines[1] - offset : unit.lines[0] - offset - 1]
+        if sum(not line.strip() for line in gap) > 1 or any(map(magics.is_cell_marker, gap)):
+            function = None
+        elif _is_loose(unit, adjoins=not gap):
+            start = function.lines[0] - 1
+            piece = parsing.compiled(lines[start - offset : unit.outermost.lines[1] - offset], start)
+            if piece.error:
+                function.piece, function.node = piece, None
+            function = None
+
+
+def _is_loose(unit: Unit, *, adjoins: bool) -> bool:
+    if unit.node is not None or unit.names.binds:
+        return unit.names.returns
+    indented = adjoins and unit.piece.lines[0][:1].isspace()
+    return indented or any(line.split()[:1] in (["return"], ["yield"]) for line in unit.piece.lines)
+
+
+def assemble(units: list[Unit]) -> tuple[int, str]:
+    """The first line and the source of one top-level statement, with only these of its units in it."""
+    top = units[0].outermost
+    piece = top.piece
+    if top.node is None:
+        return piece.offset + 1, "\n".join(piece.lines)
+    if top.text:
+        return top.lines[0], top.text
+    start, end = piece.span(top.node)
+    kept: dict[ast.AST | None, list[str]] = {}
+    for unit in units:
+        kept.setdefault(unit.node, []).append(unit.text)
+        while unit.parent:
+            unit = unit.parent
+            kept.setdefault(unit.node, [])
+    parts, position = [], start
+    for node, replacement in _replacements(top.node, kept):
+        first, last = piece.span(node)
+        # An empty tuple does nothing, and can span as many lines as what it replaces.
+        parts += [
+            piece.data[position:first],
+            replacement.encode(),
+            b"(",
+            b"\n" * piece.data.count(b"\n", first, last),
+            b")",
+        ]
+        position = last
+    source = b"".join([*parts, piece.data[position:end]]).decode()
+    if hasattr(top.node, "body") and top.node.col_offset:  # it stood under `if __name__ == "__main__":`
+        source = source.replace("\n" + piece.lines[top.node.lineno - 1][: top.node.col_offset], "\n")
+    return top.lines[0], source
+
+
+def _replacements(node: ast.stmt, kept: dict[ast.AST | None, list[str]]) -> Iterator[tuple[ast.stmt, str]]:
+    if node not in kept or any(kept[node]):
+        yield node, "".join(f"{text}; " for text in kept.get(node, []))
+    elif block := _open(node):
+        for statement in block[1]:
+            yield from _replacements(statement, kept)
