@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from grader.course import BUNDLED, Assignment, assignment_names, find_course, load_assignment
+from grader.course import BUNDLED, ENGINE, Assignment, assignment_names, find_course, load_assignment
 from grader.errors import GraderFault, UsageError
 from grader.files import write_atomically
 from grader.report.github import inert_log, publish
@@ -32,20 +32,21 @@ def demo(args: Arguments) -> int:
 
 def check(args: Arguments) -> int:
     from grader.student import check as student
+    from grader.student.work import choose_assignment, work_folder
 
-    assignment = student.choose_assignment(find_course(args.course), args.assignment, args.path)
+    assignment = choose_assignment(find_course(args.course), args.assignment, args.path)
     if args.watch:
         student.watch(assignment, args.path, args.step)
         return DONE
     with inert_log():
         result = student.check(assignment, args.path, args.step)
-    status = _hand_to_ci([result], args, args.path or Path())
+    status = _hand_to_ci([result], args, work_folder(args.path))
     return status or int(args.fail_under is None and any(step.status != "passed" for step in result.steps))
 
 
 def hint(args: Arguments) -> int:
-    from grader.student.check import choose_assignment
     from grader.student.hint import hint
+    from grader.student.work import choose_assignment
 
     hint(choose_assignment(find_course(args.course), args.assignment, None), args.step)
     return DONE
@@ -75,7 +76,9 @@ def grade(args: Arguments, trusted: bool = False) -> int:
         if len(outcome.results) != 1:
             raise UsageError("--gradescope-results takes one student's work; add --student NAME.")
         write_atomically(args.gradescope_results, render_results(outcome.results[0]))
-    return _hand_to_ci(outcome.results, args, args.paths[0])
+    return _hand_to_ci(
+        outcome.results, args, args.paths[0] if args.paths[0].is_dir() else args.paths[0].parent
+    )
 
 
 def export(args: Arguments) -> int:
@@ -90,7 +93,7 @@ def export(args: Arguments) -> int:
         return _say(export.export_canvas(results, args.sheet, args.out, args.column))
     if args.target == "moodle":
         return _say(export.export_moodle(results, args.sheet, args.out))
-    return _say(export.export_moodle_feedback(results, args.out))
+    return _say(export.export_moodle_feedback(results, args.out, args.worksheet))
 
 
 def release(args: Arguments) -> int:
@@ -135,12 +138,12 @@ def _say(lines: Iterable[str], error: bool = False) -> int:
     return DONE
 
 
-def _hand_to_ci(results: Sequence[Result], args: Arguments, work: Path) -> int:
+def _hand_to_ci(results: Sequence[Result], args: Arguments, folder: Path) -> int:
     if args.junit:
         from grader.report.junit import render_junit
 
         write_atomically(args.junit, render_junit(results))
-    publish(results, work if work.is_dir() else work.parent)
+    publish(results, folder)
     scores = [result.score for result in results if result.score is not None]
     if len(scores) < len(results):
         return FAULT
@@ -161,7 +164,8 @@ def number(text: str) -> float:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="grader", description="A step-by-step autograder for PyTorch exercises."
+        prog="python -m grader" if sys.argv[0].endswith("__main__.py") else "grader",
+        description="A step-by-step autograder for PyTorch exercises.",
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -234,6 +238,8 @@ def _parser() -> argparse.ArgumentParser:
             add("results", type=Path, metavar="DIR", help="the --out folder of `grader grade`")
         if target in ("canvas", "moodle"):
             add("sheet", type=Path, metavar="CSV", help="as downloaded")
+        if target == "moodle-feedback":
+            add("--worksheet", type=Path, metavar="CSV", help="needed for group assignments")
         if target == "canvas":
             add("--column", metavar="TITLE", help="the assignment's column, if there are several")
         add("--out", type=Path, required=True, metavar="FILE")
@@ -256,6 +262,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _run(args: Arguments) -> int:
     try:
+        if args.run not in (check, hint) and not (ENGINE / "author").is_dir():
+            raise UsageError("That command is for instructors. A handout has `check` and `hint`.")
         status: int = args.run(args)
         return status
     except UsageError as error:

@@ -1,8 +1,10 @@
 """File helpers that several layers share."""
 
 import hashlib
+import io
 import os
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 
@@ -33,3 +35,14 @@ def digest(files: Mapping[str, bytes]) -> str:
         total.update(f"{name!a} {len(files[name])} ".encode())
         total.update(files[name])
     return total.hexdigest()
+
+
+def zip_bytes(files: Mapping[str, bytes], executable: Collection[str] = ()) -> bytes:
+    """With a fixed date, so that the same files always give the same archive."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = (0o100755 if name in executable else 0o100644) << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

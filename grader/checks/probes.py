@@ -3,6 +3,7 @@
 import builtins
 import dis
 import marshal
+import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar
@@ -57,8 +58,8 @@ def _inspect(function: FunctionType, callers: tuple[CodeType, ...]) -> Probe:
                 raise refusal(line, f"uses '{name}', which is not defined")
             continue
         value = function.__globals__[name]
-        if isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in COURSE_PACKAGES:
-            modules[name] = value.__name__
+        if address := _installed_as(value):
+            modules[name] = address
         elif value is function or name == "__name__":
             continue
         elif not getattr(value, "is_probe", False):
@@ -72,6 +73,17 @@ def _inspect(function: FunctionType, callers: tuple[CodeType, ...]) -> Probe:
 
 
 _ASSERT_FROM_3_14 = ("LOAD_COMMON_CONSTANT", "AssertionError")
+
+
+def _installed_as(value: object) -> str:
+    """Where the sandbox can import this from, if it is an installed module or a name defined in one."""
+    if isinstance(value, ModuleType):
+        module, name = value.__name__, ""
+    else:
+        module, name = getattr(value, "__module__", None) or "", getattr(value, "__name__", "")
+        if getattr(sys.modules.get(module), name, _installed_as) is not value:
+            return ""
+    return "" if module.partition(".")[0] in COURSE_PACKAGES else f"{module}:{name}"
 
 
 def _instructions(code: CodeType) -> Iterator[dis.Instruction]:

@@ -53,7 +53,7 @@ def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, option
             )
     if not options.scheduler:
         will_confine(options.policy)
-    roster = collect(paths, options.student, skip=[out])
+    roster = collect(paths, options.student, skip=[out], skeleton=assignment.file)
     with store.locked(out):
         run = _Run(assignment, out, options, roster.submissions)
         tasks = run.stale_tasks()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from grader.course import BUNDLED, Assignment
+from grader.course import Assignment
 from grader.sandbox.launch import ONE_THREAD, Policy, open_launcher
 
 if TYPE_CHECKING:
@@ -25,10 +25,7 @@ def open_judges(
     assignment: Assignment, hidden: Iterable[bool], policy: Policy
 ) -> Iterator[dict[bool, "Judge"]]:
     """Judges for the hidden checks, the public ones or both, with one template between them."""
-    courses = [
-        course / part for course in (assignment.course, BUNDLED) for part in ("exercises", "solutions")
-    ]
-    policy = replace(policy, hide=[*policy.hide, *courses])
+    policy = replace(policy, hide=[*policy.hide, assignment.course / "solutions"])
     with open_launcher(assignment.warm, assignment.memory_mb, policy) as launcher:
         os.environ.update(ONE_THREAD)
         gc.disable()  # collecting during the imports finds nothing, and takes a tenth of their time

@@ -16,6 +16,7 @@ from typing import IO, Literal
 
 import msgspec
 
+from grader.course import BUNDLED
 from grader.errors import GraderFault, UsageError
 from grader.sandbox import scratch
 from grader.sandbox.wire import Settings
@@ -151,7 +152,7 @@ Launcher = Forker | Spawner
 @contextmanager
 def open_launcher(warm: tuple[str, ...], memory_mb: int, policy: Policy) -> Iterator[Launcher]:
     confine = will_confine(policy)
-    hide = tuple(sorted({str(path.resolve()) for path in policy.hide}))
+    hide = tuple(sorted({str(path.resolve()) for path in (*policy.hide, BUNDLED / "solutions")}))
     with scratch.run_folder() as folder:
         settings = Settings(str(folder), warm, memory_mb, confine, policy.user, hide)
         launcher = Forker(settings) if CAN_FORK else Spawner(settings)
@@ -160,7 +161,7 @@ def open_launcher(warm: tuple[str, ...], memory_mb: int, policy: Policy) -> Iter
 
 
 def will_confine(policy: Policy) -> bool:
-    obstacle = "" if policy.confine == "off" else _obstacle(policy.user)
+    obstacle = "" if policy.confine == "off" else _obstacle(policy)
     if obstacle and policy.confine == "required":
         raise UsageError(
             f"Student code cannot be confined here: {obstacle}. Grade in a Linux container (see the "
@@ -169,26 +170,34 @@ def will_confine(policy: Policy) -> bool:
     return policy.confine != "off" and not obstacle
 
 
-def _obstacle(user: str | None) -> str:
+def _obstacle(policy: Policy) -> str:
     if not CAN_FORK:
         return "the sandbox needs Linux"
-    import pwd
-
     import py_landlock
 
+    group = _group_of(policy.user) if policy.user else None
     try:
         ctypes.CDLL("libseccomp.so.2")
-        if user is None:
-            py_landlock.get_abi_version()
-        elif os.geteuid() != 0 or pwd.getpwnam(user).pw_uid == 0:
-            raise UsageError("--sandbox-user needs the grader to run as root, and a user other than root.")
-    except KeyError:
-        raise UsageError(f"--sandbox-user: there is no user '{user}'.") from None
+        py_landlock.get_abi_version()
     except py_landlock.LandlockError:
-        return "this kernel has no Landlock"
+        if not policy.user:
+            return "this kernel has no Landlock"
+        for path in map(os.path.abspath, policy.hide):  # file modes are now all that guards them
+            can_enter = ["test", "-r", path, "-o", "-x", path]
+            if subprocess.call(can_enter, user=policy.user, group=group, extra_groups=[], cwd="/") == 0:
+                raise UsageError(f"'{policy.user}' can read {path}. Lock it first, with chmod 700.") from None
     except OSError:
         return "the system package libseccomp2 is missing"
     return ""
+
+
+def _group_of(user: str) -> int:
+    import pwd
+
+    with suppress(KeyError):
+        if os.geteuid() == 0 and pwd.getpwnam(user).pw_uid != 0:
+            return pwd.getpwnam(user).pw_gid
+    raise UsageError("--sandbox-user needs the grader to run as root, and the name of an ordinary user.")
 
 
 def last_line(log: IO[bytes]) -> str:

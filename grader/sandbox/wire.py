@@ -44,7 +44,7 @@ class Load(Struct, tag=True):
 
 class Probe(Struct, frozen=True):
     code: bytes  # marshalled
-    modules: dict[str, str]
+    modules: dict[str, str]  # its global names, each with a "module:attribute" to import
     probes: dict[str, "Probe"]
     defaults: "Packed"
 
@@ -56,17 +56,21 @@ class Problem(Struct):
     needed: bool = False  # a top-level statement failed, and the answer then missed what it defines
 
 
-class Seq(Struct, tag=0, array_like=True):
+class Tagged(Struct, tag_field="tag", array_like=True, frozen=True):
+    """A value for which MessagePack has no type of its own."""
+
+
+class Seq(Tagged, tag=0):
     items: list["Packed"]
     is_tuple: bool
 
 
-class Map(Struct, tag=1, array_like=True):
+class Map(Tagged, tag=1):
     keys: list["Packed"]
     values: list["Packed"]
 
 
-class Array(Struct, tag=2, array_like=True):
+class Array(Tagged, tag=2):
     dtype: str
     shape: list[int]
     data: bytes
@@ -74,11 +78,11 @@ class Array(Struct, tag=2, array_like=True):
     is_leaf: bool
 
 
-class DType(Struct, tag=3, array_like=True):
+class DType(Tagged, tag=3):
     name: str
 
 
-class Opaque(Struct, tag=4, array_like=True, frozen=True):
+class Opaque(Tagged, tag=4):
     """Any value that is not plain data."""
 
     type: str

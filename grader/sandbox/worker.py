@@ -2,10 +2,10 @@
 
 import builtins
 import faulthandler
-import importlib
 import io
 import marshal
 import os
+import pkgutil
 import random
 import socket
 import sys
@@ -119,7 +119,7 @@ def adapt_libraries() -> None:
 
 def _rebuild(probe: Probe) -> types.FunctionType:
     scope: dict[str, object] = {"__builtins__": builtins}
-    scope |= {name: importlib.import_module(module) for name, module in probe.modules.items()}
+    scope |= {name: pkgutil.resolve_name(address) for name, address in probe.modules.items()}
     scope |= {name: _rebuild(other) for name, other in probe.probes.items()}
     defaults, keyword_defaults = unpack(probe.defaults)
     function = types.FunctionType(marshal.loads(probe.code), scope, argdefs=defaults)
