@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
 from typing import Literal
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 from rich.table import Table
 
 from grader.author.lesson import read_source
@@ -15,6 +17,7 @@ from grader.author.samples import Sample, load_samples
 from grader.author.skeleton import skeletons
 from grader.classroom.pool import Task, grade_locally
 from grader.course import Assignment, mention
+from grader.intake.loader import load
 from grader.report.text import plain
 from grader.result import Result, StepResult
 
@@ -45,11 +48,12 @@ class Finding:
 
 
 def verify(assignment: Assignment, seeds: int, jobs: int, reference_only: bool) -> bool:
+    blank = skeletons(assignment)
     refuse_unknown_ids(assignment)
     samples = [] if reference_only else load_samples(assignment)
-    cases = _cases(assignment, samples, reference_only)
-    findings = [] if reference_only else [*_stale(assignment), *_gaps(assignment, samples)]
-    findings += _grade(assignment, cases, seeds, jobs)
+    cases = _cases(assignment, blank, samples)
+    findings = [] if reference_only else [*_stale(assignment, blank), *_gaps(assignment, samples)]
+    findings += _grade(assignment, cases[:1] if reference_only else cases, seeds, jobs)
     console = Console(markup=False, highlight=False, emoji=False)
     claims = [REFERENCE] if reference_only else [REFERENCE, SKELETON, IDLE, CURRENT]
     overview = Table(plain(assignment.name), "")
@@ -64,15 +68,15 @@ def verify(assignment: Assignment, seeds: int, jobs: int, reference_only: bool) 
     return not findings
 
 
-def _cases(assignment: Assignment, samples: list[Sample], reference_only: bool) -> list[Case]:
+def _cases(assignment: Assignment, blank: dict[Path, str], samples: list[Sample]) -> list[Case]:
+    """The reference comes first."""
+
     def script(text: str) -> dict[str, bytes]:
         return {assignment.skeleton.name: text.encode()}
 
     reference = read_source(assignment.reference)
     cases = [Case(REFERENCE, str(assignment.reference), script(reference), "full")]
-    if reference_only:
-        return cases
-    for path, text in skeletons(assignment).items():
+    for path, text in blank.items():
         cases.append(Case(SKELETON, str(path), {path.name: text.encode()}, "none"))
     # A bare `pass` would be taken for a stub, and never meet the checks.
     idle = "".join(
@@ -88,8 +92,8 @@ def _cases(assignment: Assignment, samples: list[Sample], reference_only: bool) 
     return cases
 
 
-def _stale(assignment: Assignment) -> Iterator[Finding]:
-    for path, text in skeletons(assignment).items():
+def _stale(assignment: Assignment, blank: dict[Path, str]) -> Iterator[Finding]:
+    for path, text in blank.items():
         if not path.exists() or read_source(path) != text:
             yield Finding(CURRENT, str(path), f"Out of date. Run: grader build {assignment.name}")
 
@@ -114,24 +118,25 @@ def _gaps(assignment: Assignment, samples: list[Sample]) -> Iterator[Finding]:
 
 
 def _grade(assignment: Assignment, cases: list[Case], seeds: int, jobs: int) -> list[Finding]:
-    def task(index: int, hidden: bool, seed: int) -> Task:
-        case = cases[index]
-        only = _affected(assignment, case.sample.step, hidden) if case.sample else ()
-        share = LIMIT_SHARE if case.claim == REFERENCE else 1.0
-        return Task(str(index), case.files, hidden, only, salt=str(seed or ""), limit_share=share)
+    users = _users(assignment)
 
-    tasks = (
-        task(i, hidden, seed) for hidden in (True, False) for seed in range(seeds) for i in range(len(cases))
-    )
-    console = Console(stderr=True)
-    total = 2 * seeds * len(cases)
-    graded = grade_locally(assignment, tasks, jobs)
+    def tasks() -> Iterator[Task]:
+        for hidden, seed, (index, case) in product((True, False), range(seeds), enumerate(cases)):
+            # In public checks a step's users only wait for it, so there is nothing to learn from them.
+            only = (case.sample.step, *(users[case.sample.step] if hidden else ())) if case.sample else ()
+            share = LIMIT_SHARE if case.claim == REFERENCE else 1.0
+            yield Task(str(index), case.files, hidden, only, salt=str(seed or ""), limit_share=share)
+
     failures: dict[tuple[int, bool], list[str]] = defaultdict(list)
-    for done, result in track(
-        graded, "Verifying", total, console=console, transient=True, disable=not console.is_terminal
-    ):
-        if problems := list(_problems(cases[int(done.student)], result)):
-            failures[int(done.student), done.hidden].append("\n    ".join(problems))
+    console = Console(stderr=True)
+    # No refresh thread, because the judges are forked from this process.
+    with Progress(
+        console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
+    ) as bar:
+        graded = grade_locally(assignment, tasks(), jobs)
+        for task, result in bar.track(graded, 2 * seeds * len(cases), description="Verifying"):
+            if problems := list(_problems(cases[int(task.student)], result)):
+                failures[int(task.student), task.hidden].append("\n    ".join(problems))
     findings = []
     for (index, hidden), texts in sorted(failures.items()):
         how_often = f", with {len(texts)} of {seeds} seeds" if seeds > 1 else ""
@@ -140,22 +145,21 @@ def _grade(assignment: Assignment, cases: list[Case], seeds: int, jobs: int) -> 
     return findings
 
 
-def _affected(assignment: Assignment, step: str, hidden: bool) -> tuple[str, ...]:
-    """The step and, where points are at stake, those that need it."""
-    affected = [step]
-    for later in assignment.steps.values():
-        if hidden and set(later.needs) & set(affected):
-            affected.append(later.id)
-    return tuple(affected)
+def _users(assignment: Assignment) -> dict[str, list[str]]:
+    """For each step, those that need it, according to assignment.toml or to the reference's code."""
+    steps = assignment.steps
+    answers = load({assignment.reference.name: assignment.reference.read_bytes()}, list(steps)).answers
+    return {s: [user for user in steps if s in {*steps[user].needs, *answers[user].uses}] for s in steps}
 
 
 def _problems(case: Case, result: Result) -> Iterator[str]:
     if result.problem:
         yield f"it could not be graded: {result.problem}"
         return
+    yield from result.flags  # these name a check that is broken, or that names an unknown id
     for step in result.steps:
         if step.status == "error":
-            yield f"a check of {step.id} broke. {_evidence(step)}"
+            yield f"{step.id} could not be judged."
         elif case.points == "none":
             if step.score:
                 earned = "; ".join(check.title for check in step.checks if check.status == "passed")

@@ -27,7 +27,7 @@ true_values = {"w[0]": 2.5, "w[1]": 3.0, "b": 4.2}
 data_X = torch.randn(1000, 2)
 data_y = torch.normal(2.5 * data_X[:, 0] + 3.0 * data_X[:, 1] + 4.2, 0.05)
 
-_, panels = plt.subplots(1, 2, figsize=(9, 3.5), sharey=True)
+_, panels = plt.subplots(1, 2, figsize=(9, 3.5), sharey=True, layout="constrained")
 for column, panel in enumerate(panels):
     panel.scatter(data_X[:, column], data_y, s=4)
     panel.set(xlabel=f"feature {column}", ylabel="label")

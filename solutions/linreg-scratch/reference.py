@@ -51,7 +51,7 @@ def synthetic_data(w, b, num_examples):
 true_w, true_b = torch.tensor([2.5, 3.0]), 4.2
 data_X, data_y = synthetic_data(true_w, true_b, 1000)
 
-_, panels = plt.subplots(1, 2, figsize=(9, 3.5), sharey=True)
+_, panels = plt.subplots(1, 2, figsize=(9, 3.5), sharey=True, layout="constrained")
 for column, panel in enumerate(panels):
     panel.scatter(data_X[:, column], data_y.flatten(), s=4)
     panel.set(xlabel=f"feature {column}", ylabel="label")

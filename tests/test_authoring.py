@@ -1,0 +1,210 @@
+"""`grader new`, `build` and `verify`, on a course that starts as an empty folder."""
+
+import json
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.author.lesson import BEGIN, END, read_lesson
+from grader.course import load_assignment
+from grader.errors import UsageError
+from grader.files import read_tree
+
+MANIFEST = "exercises/week-1/assignment.toml"
+PUBLIC = "exercises/week-1/test_public.py"
+SCRIPT = "exercises/week-1/lesson_week_1.py"
+REFERENCE = "solutions/week-1/reference.py"
+HIDDEN = "solutions/week-1/test_hidden.py"
+MEANS = "solutions/week-1/samples/column_means.py"
+CENTER = "solutions/week-1/samples/center.py"
+
+
+@pytest.fixture(scope="module")
+def starter(grader, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("course")
+    done = grader("new", "week-1", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return folder
+
+
+@pytest.fixture
+def course(starter, tmp_path):
+    return shutil.copytree(starter, tmp_path / "course")
+
+
+def edit(path, old, new):
+    """Replaces the first `old`, and gives the line at which it began."""
+    text = path.read_text(encoding="utf-8")
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+    return text[: text.index(old)].count("\n") + 1
+
+
+def append(path, text):
+    path.write_text(f"{path.read_text(encoding='utf-8')}\n\n{text}\n", encoding="utf-8")
+
+
+def assert_refused(done, *parts):
+    assert done.returncode == 2, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    for part in parts:
+        assert part in done.stderr
+
+
+def test_the_guides_new_step_on_a_new_assignment_passes_verify(grader, course):
+    guide = (Path(__file__).parents[1] / "docs/authoring.md").read_text(encoding="utf-8")
+    additions = re.findall(r"`(\S+/week-1/\S+)`:\n\n```\w+\n(.*?)```", guide, re.DOTALL)
+    assert len(additions) == 5
+    for path, text in additions:
+        (course / path).touch()
+        append(course / path, text)
+    assert grader("build", cwd=course).returncode == 0
+    done = grader("verify", "--seeds", "2", cwd=course)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "Problems: none. Seeds: 2." in done.stdout
+
+
+def test_new_never_overwrites(grader, course):
+    shutil.rmtree(course / "exercises")
+    before = read_tree(course, course)
+    assert_refused(grader("new", "week-1", "--course", course), "exists already")
+    assert read_tree(course, course) == before
+
+
+@pytest.mark.parametrize("name", ["../outside", "_shared", "two words"])
+def test_new_refuses_a_name_that_is_no_plain_folder(grader, tmp_path, name):
+    assert_refused(grader("new", name, cwd=tmp_path), "cannot be a name")
+    assert not list(tmp_path.iterdir())
+
+
+def test_build_gives_the_same_skeletons_from_a_reference_saved_on_windows(grader, starter, course):
+    reference = course / REFERENCE
+    reference.write_text(reference.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
+    (course / SCRIPT).unlink()
+    assert grader("build", cwd=course).returncode == 0
+    assert read_tree(course, course / "exercises") == read_tree(starter, starter / "exercises")
+    script = (course / SCRIPT).read_text(encoding="utf-8")
+    notebook = json.loads((course / SCRIPT).with_suffix(".ipynb").read_bytes())
+    assert notebook["cells"][1]["source"][0] == "# Centring data\n"
+    for text in (script, str(notebook)):
+        assert text.count("raise NotImplementedError") == 2
+        assert "X.mean" not in text and "SOLUTION" not in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (BEGIN, "# BEGIN SOLUTON", "misspelt"),
+        (f"{BEGIN}\n    return X.mean(dim=0)\n    {END}", f"{BEGIN}\n    return 0", "has no # END"),
+        ("return X.mean(dim=0)", BEGIN, "still open"),
+        (BEGIN, END, "must follow"),
+        ("def center(X):", "def center(X):\n    return X\ndef other(X):", "inside 'center'"),
+        ("# ## 2. Centre the data", "secret = 1", "code in a markdown cell"),
+        ("return X.mean(dim=0)", "return X.mean(dim=0", "never closed"),
+    ],
+)
+def test_build_refuses_a_broken_reference_and_writes_nothing(grader, starter, course, old, new, message):
+    line = edit(course / REFERENCE, old, new)
+    assert_refused(grader("build", cwd=course), f"reference.py, line {line}:", message)
+    assert read_tree(course, course / "exercises") == read_tree(starter, starter / "exercises")
+
+
+@st.composite
+def mistyped(draw, marker):
+    at = draw(st.integers(1, len(marker) - 1))
+    typo = draw(st.text("aEOXs_-# ", max_size=1))
+    case = draw(st.sampled_from([str.upper, str.lower, str.title]))
+    return case(marker[:at] + typo + marker[at + 1 :])
+
+
+OTHER_STYLES = ["### BEGIN SOLUTION", "# SOLUTION START", "# START OF ANSWER", "x = 1  # SOLUTION", "# BEGIN"]
+
+
+@pytest.fixture(scope="module")
+def scratch_assignment(starter, tmp_path_factory):
+    return load_assignment(shutil.copytree(starter, tmp_path_factory.mktemp("typos") / "course"), "week-1")
+
+
+@settings(derandomize=True, deadline=None)
+@given(begin=mistyped(BEGIN) | st.sampled_from(OTHER_STYLES), end=mistyped(END) | st.just(""))
+def test_no_mistyped_marker_lets_an_answer_out(starter, scratch_assignment, begin, end):
+    helper = f"\ndef helper():\n    {begin}\n    return 'secret'\n    {end}\n"
+    scratch_assignment.reference.write_bytes((starter / REFERENCE).read_bytes() + helper.encode())
+    with suppress(UsageError):
+        assert "secret" not in str([cell.blank for cell in read_lesson(scratch_assignment)])
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "message"),
+    [
+        (HIDDEN, '"wrong-sign"', '("wrong-sign", "wrong-sing")', "unknown mistake id 'wrong-sing'"),
+        (PUBLIC, "X = ", "f = lambda e: e.named('typo')\nX = ", "unknown mistake id 'typo'"),
+        (PUBLIC, "X = ", "f = lambda a: f(offered=['typo'] if a == 'b' else [])\nX = ", "id 'typo'"),
+        (MEANS, "# %% wrong wrong-axis", "# %% wrong wrong-sign", "unknown mistake id 'wrong-sign'"),
+        (MEANS, "# %% wrong", "# %% rong", "a sample starts with"),
+        (MEANS, "# %% wrong", "# wrong", "a sample starts with"),
+        (MEANS, "# %% right", "import math\n# %% right", "belongs to no sample"),
+        (CENTER, "# %% right: row by row\ndef center", "# %% right: typo\ndef centre", "does not define"),
+    ],
+)
+def test_verify_refuses_with_file_and_line(grader, course, path, old, new, message):
+    line = edit(course / path, old, new)
+    assert_refused(grader("verify", cwd=course), f"{Path(path).name}, line {line}:", message)
+
+
+def test_verify_refuses_a_step_without_checks(grader, course):
+    edit(course / HIDDEN, '@step("center")', '@step("column_means")')
+    line = edit(course / MANIFEST, 'id = "center"', 'id = "center"')
+    assert_refused(grader("verify", cwd=course), f"assignment.toml, line {line}", "center")
+
+
+@pytest.fixture(scope="module")
+def flawed(grader, starter, tmp_path_factory):
+    course = shutil.copytree(starter, tmp_path_factory.mktemp("flawed") / "course")
+    append(course / SCRIPT, "# edited by hand")
+    append(
+        course / HIDDEN,
+        '@step("center")\ndef test_free(student):\n    """Runs."""\n    student.call(torch.ones(2, 2))',
+    )
+    append(course / MEANS, "# %% right: in truth wrong\ndef column_means(X):\n    return X.sum(0)")
+    append(course / MEANS, "# %% wrong: in truth right\ndef column_means(X):\n    return X.mean(0)")
+    append(course / MEANS, "# %% wrong: nameless\ndef column_means(X):\n    return X.mean(1)")
+    append(course / MEANS, "# %% wrong wrong-axis: misnamed\ndef column_means(X):\n    return X.sum(0)")
+    (course / CENTER).unlink()
+    manifest = (course / MANIFEST).read_text(encoding="utf-8")
+    (course / MANIFEST).write_text(re.sub(r"hints = \[.*?\n\]", "", manifest, count=1, flags=re.DOTALL))
+    return course, grader("verify", cwd=course)
+
+
+@pytest.mark.parametrize(
+    "finding",
+    [
+        r"lesson_week_1.py\n +Out of date",
+        r"Hidden checks: center gets [\d.]+ points for no work, from: Runs",
+        r"column_means.py, line 11 \(in truth wrong\)\n +Hidden checks: column_means is right, but gets 0 ",
+        r"\(in truth right\)\n +Public checks: column_means is wrong, but gets full points",
+        r"\(nameless\)\n +Hidden checks: expected no mistake, but they named wrong-axis",
+        r"\(misnamed\)\n +Hidden checks: expected wrong-axis, but they named no mistake",
+        r"center.py\n +No right answer besides the reference",
+        r"center.py\n +No wrong answer shows wrong-sign",
+        r"assignment.toml, line 5\n +column_means has no hints",
+    ],
+)
+def test_verify_finds_each_flaw(flawed, finding):
+    _, done = flawed
+    assert done.returncode == 1, done.stderr
+    assert re.search(finding, done.stdout), done.stdout
+
+
+def test_reference_only_finds_a_flaky_check_and_nothing_else(grader, flawed, tmp_path):
+    course = shutil.copytree(flawed[0], tmp_path / "course")
+    coin = '    """Tosses a coin."""\n    student.call(torch.ones(2, 2))\n    assert torch.rand(()) < 0.5'
+    append(course / HIDDEN, f'@step("center")\ndef test_coin(student):\n{coin}')
+    done = grader("verify", "--reference-only", "--seeds", "20", cwd=course)
+    assert done.returncode == 1, done.stderr
+    assert 0 < int(re.search(r"with (\d+) of 20 seeds", done.stdout)[1]) < 20
+    assert "Problems: 1." in done.stdout
