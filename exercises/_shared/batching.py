@@ -8,7 +8,7 @@ from torch import Tensor
 
 from exercises._shared import charts, stats
 from exercises._shared.passes import Layout, Pass, Table, blames_shuffle, read_passes, show
-from grader.checks import fail
+from grader.checks import Student, fail
 
 EDGE_CASES = [Table(12, 4), Table(7, 3, (7,)), Table(4, 1, (1,)), Table(3, 8), Table(1, 1)]
 OTHER_KINDS = [
@@ -68,13 +68,13 @@ def cutting_mistake(one: Pass) -> str | None:
     return None
 
 
-def expect_whole(student: Any, layout: Layout, one: Pass) -> None:
+def expect_whole(student: Student, layout: Layout, one: Pass) -> None:
     if not (message := flaw(one)):
         return
     witness = read_passes(student, layout, TELLING)[0]
     if not flaw(witness) and one.table.rows > 2 * one.table.batch_size:
         witness = one
-    mistakes = [cutting_mistake(witness), None if one.rows.equal(one.label_rows) else "pairs-broken"]
+    mistakes = [cutting_mistake(witness), None if witness.rows.equal(witness.label_rows) else "pairs-broken"]
     show(student, one.table)
     fail(
         message,
@@ -84,7 +84,7 @@ def expect_whole(student: Any, layout: Layout, one: Pass) -> None:
     )
 
 
-def check_rows(student: Any, layout: Layout, tables: list[Table], draw: bool = False) -> None:
+def check_rows(student: Student, layout: Layout, tables: list[Table], draw: bool = False) -> None:
     for table in tables:
         for one in read_passes(student, layout, table, 2 if layout == "loader" else 1):
             if draw:
@@ -93,7 +93,7 @@ def check_rows(student: Any, layout: Layout, tables: list[Table], draw: bool = F
             expect_whole(student, layout, one)
 
 
-def check_data_kept(student: Any, layout: Layout) -> None:
+def check_data_kept(student: Student, layout: Layout) -> None:
     for table in [*OTHER_KINDS, Table(20, 5)]:  # a shuffle in place leaves 20 rows as they were once in 20!
         one = read_passes(student, layout, table)[0]
         if one.modified:
@@ -104,7 +104,7 @@ def check_data_kept(student: Any, layout: Layout) -> None:
             expect_whole(student, layout, one)
 
 
-def check_order(student: Any, layout: Layout) -> None:
+def check_order(student: Student, layout: Layout) -> None:
     first, second = read_passes(student, layout, Table(rows=48, batch_size=16), 2)
     order = list(dict.fromkeys(first.rows.tolist()))
     # A fair shuffle puts 14 rows in one given order once in 14!, which is 9e10.
@@ -120,11 +120,11 @@ def check_order(student: Any, layout: Layout) -> None:
                 mistakes=["same-order-every-pass"],
             )
 
-    passes = read_passes(student, layout, Table(rows=480, batch_size=240), 30)
+    passes = read_passes(student, layout, Table(rows=400, batch_size=200), 30)
     orders = (
-        torch.stack([one.rows for one in passes]) if all(len(one.rows) == 480 for one in passes) else None
+        torch.stack([one.rows for one in passes]) if all(len(one.rows) == 400 for one in passes) else None
     )
-    if orders is None or not (orders.sort().values == torch.arange(480)).all():
+    if orders is None or not (orders.sort().values == torch.arange(400)).all():
         expect_whole(student, layout, next(one for one in passes if flaw(one)))
     elif bias := unfairness(orders):
         actual = f"one pass began with the rows {orders[-1, :12].tolist()}"
@@ -146,10 +146,10 @@ def unfairness(orders: Tensor) -> str:
     moves = (orders - torch.arange(rows)) % rows
 
     def even(distances: Tensor, least: int) -> bool:
-        # In a fair shuffle all distances round the circle are equally likely. They are not quite independent,
-        # but their counts vary no more than those of independent draws.
-        chances = (torch.arange(least, rows) * 6 // rows).bincount() / (rows - least)
-        return stats.counts_fit(distances * 6 // rows, chances)
+        # In a fair shuffle all distances round the circle are equally likely. They are not quite
+        # independent, but their counts have the variance of independent draws.
+        chances = (torch.arange(least, rows) * 4 // rows).bincount() / (rows - least)
+        return stats.counts_fit(distances * 4 // rows, chances)
 
     if not even(orders.diff() % rows, 1):
         return "rows that are stored near each other stay together, or follow a pattern"

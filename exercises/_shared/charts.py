@@ -31,7 +31,7 @@ def batch_map(rows: Tensor, sizes: list[int], total: int) -> Chart:
 
 def loss_curve(losses: list[float]) -> Chart:
     curve = series("your loss", list(range(1, len(losses) + 1)), losses, style="line")
-    caption = "The loss should fall, then level off where only noise is left."
+    caption = "The loss should fall from epoch to epoch, until only noise is left."
     return Chart("Loss per epoch", "epoch", "loss", [curve], caption, log_y=min(losses) > 0)
 
 

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from exercises._shared import charts, stats
 from exercises._shared.evidence import naming_all_pairs
-from grader.checks import expect, fail
+from grader.checks import Student, expect, fail
 
 NOISE = 0.01
 MANY_ROWS = 2500  # enough to measure a deviation to within 10%
@@ -32,20 +32,20 @@ def generate(code: Any, weights: Tensor, bias: Any, rows: int) -> tuple[Any, boo
     return reply, False
 
 
-def draw(student: Any, line: Line, rows: int) -> tuple[Tensor, Tensor, bool]:
+def draw(student: Student, line: Line, rows: int) -> tuple[Tensor, Tensor, bool]:
     """The features, the labels, and whether those were broadcast."""
     student.given(weights=line.weights, bias=line.bias, rows=rows)
     with naming_all_pairs(rows, "labels-broadcast"):
         reply, broadcast = student.run(generate, line.weights, line.bias, rows)
     features, labels = expect(reply, "the result").sequence(2)
-    features = expect(features, "the features").tensor((rows, len(line.weights)), torch.float32)
-    labels = expect(labels, "the labels").tensor(dtype=torch.float32)
+    features = expect(features, "the tensor of features").tensor((rows, len(line.weights)), torch.float32)
+    labels = expect(labels, "the tensor of labels").tensor(dtype=torch.float32)
     if not (features.isfinite().all() and labels.isfinite().all()):
         fail("The data contains NaN or infinity. Look for a division by zero.", actual=(features, labels))
     return features.detach(), labels.detach(), broadcast
 
 
-def check_shapes(student: Any, line: Line, rows: int) -> tuple[Tensor, Tensor]:
+def check_shapes(student: Student, line: Line, rows: int) -> tuple[Tensor, Tensor]:
     features, labels, broadcast = draw(student, line, rows)
     if broadcast:
         message = "There should be one label per row."
@@ -55,11 +55,11 @@ def check_shapes(student: Any, line: Line, rows: int) -> tuple[Tensor, Tensor]:
     if features.shape[1] == 1:
         student.chart(charts.generated, features, labels)
     if not (line.column_allowed and labels.shape == (rows, 1)):
-        expect(labels, "the labels").tensor((rows,))
+        expect(labels, "the tensor of labels").tensor((rows,))
     return features, labels.flatten()
 
 
-def check_features(student: Any, line: Line, deviation: float) -> None:
+def check_features(student: Student, line: Line, deviation: float) -> None:
     features = draw(student, line, MANY_ROWS)[0].double()
     if features.abs().max() < 3 * features.std() + features.mean().abs() and stats.looks_uniform(features):
         actual = f"spread evenly from {features.min():.2f} to {features.max():.2f}"
@@ -72,9 +72,9 @@ def check_features(student: Any, line: Line, deviation: float) -> None:
         fail("Neighbouring features depend on each other. Each needs a draw of its own.")
 
 
-def check_labels(student: Any, line: Line) -> None:
+def check_labels(student: Student, line: Line) -> None:
     features, labels, _ = draw(student, line, MANY_ROWS)
-    labels = expect(labels.squeeze(), "the labels").tensor((MANY_ROWS,)).double()
+    labels = expect(labels.squeeze(), "the tensor of labels").tensor((MANY_ROWS,)).double()
     design = torch.cat([features, torch.ones(MANY_ROWS, 1)], dim=1).double()
     inverse = torch.linalg.pinv(design.T @ design)
     fitted = inverse @ (design.T @ labels)
@@ -95,7 +95,7 @@ def check_labels(student: Any, line: Line) -> None:
         mistakes.append("wrong-noise-size")
     if mistakes or abs(intercept - bias) > allowed[-1]:
         fail(
-            "The best line through your data has the right weights, but its bias or the noise around it is off.",
+            "The best line through your data has the right weights, but its bias or its noise is off.",
             expected=f"bias {bias:.3f}, noise of standard deviation {NOISE}",
             actual=f"bias {intercept:.3f}, noise of standard deviation {scatter * (scatter >= rounding):.2g}",
             mistakes=mistakes,

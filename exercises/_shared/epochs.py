@@ -1,7 +1,7 @@
 """Checks of what `train` does in each epoch, and of the losses that it records.
 
-When all rows have the same label and hardly any features, the bias takes the same path in whatever order they
-come. If each row also has a tiny feature of its own, its weight records at which points of that path it was used.
+When all rows have the same label and hardly any features, the bias takes the same path in whatever order
+they come. If each row also has a tiny feature of its own, its weight records where on that path it was used.
 """
 
 import itertools
@@ -14,7 +14,7 @@ from torch import Tensor
 
 from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training
 from exercises._shared.training import near
-from grader.checks import close, expect, fail
+from grader.checks import Raised, Student, close, expect, fail
 
 SIZES = (18, 18, 14)
 ROWS, BATCH, EPOCHS = sum(SIZES), SIZES[0], 2
@@ -35,44 +35,38 @@ def walk(trainer: Trainer, label: float, rate: float, epochs: int, short_share: 
     return Path(errors, epochs)
 
 
-def follow_bias(student: Any, trainer: Trainer, features: Tensor, lr: float, shown: str) -> tuple[Fit, Path]:
-    """The path is worked out from the student's own first step, so that a wrong step hides no other mistake."""
+def follow_bias(student: Student, trainer: Trainer, job: Job, features: str) -> tuple[Fit, Path]:
+    """Scales the job's labels of 1. The student's first step sets the rate, so a wrong one hides nothing."""
 
-    def run(rows: int, rate: float, epochs: int) -> tuple[Job, Fit, float]:
+    def run(job: Job, rate: float) -> tuple[Job, Fit, float]:
         # Absolute error has one slope on each side of the label, so there the bias has to cross it.
-        label = torch.tensor(HUGE if trainer.power == 2 else 3.5 * rate).item()
-        job = Job(features[:rows], torch.full((rows,), label), lr, epochs, BATCH)
-        return (
-            job,
-            run_training(student, trainer, job, features=f"{rows} rows, {shown}", labels=f"all {label:g}"),
-            label,
-        )
+        job = replace(job, labels=job.labels * (HUGE if trainer.power == 2 else 3.5 * rate))
+        label = job.labels[0].item()
+        shown = {"features": f"{len(job.labels)} rows, {features}", "labels": f"all {label:g}"}
+        return job, run_training(student, trainer, job, **shown), label
 
-    _, first, label = run(BATCH, lr, 1)
+    _, first, label = run(Job(job.features[:BATCH], job.labels[:BATCH], job.lr, 1, BATCH), job.lr)
     step = first.learned[-1].item()
     if not 1e-10 < step / label < 0.7:
         message = "One update should move the bias part of the way to the label. Get that right first."
-        fail(message, expected=lr * trainer.slope(label), actual=step)
+        fail(message, expected=job.lr * trainer.slope(label), actual=step)
     rate = step / trainer.slope(label)
-    job, fit, label = run(ROWS, rate, EPOCHS)
+    job, fit, label = run(job, rate)
     bias = fit.learned[-1].item()
     shares = (1, SIZES[-1] / BATCH) if trainer.nominal_size_allowed else (1,)
-    paths = [walk(trainer, label, rate, epochs, share) for epochs in (EPOCHS, 1) for share in shares]
-    for path in paths:
-        if close(bias, label - path.errors[-1], 1e-5, 0) and (
-            path.epochs == EPOCHS or len(fit.numbers) == EPOCHS and observe(student, (), job)[1] == len(SIZES)
-        ):
+    paths = [walk(trainer, label, rate, epochs, share) for epochs in (job.epochs, 1) for share in shares]
+    for path in (path for path in paths if close(bias, label - path.errors[-1], 1e-5, 0)):
+        # Starting afresh in each epoch, or returning after the first, ends there too, and is another mistake.
+        stalled = path.epochs < job.epochs
+        if not stalled or len(fit.numbers) == job.epochs and observe(student, (), job)[1] == len(SIZES):
             return fit, path
-    message = (
-        f"{EPOCHS} epochs of {len(SIZES)} batches, each update like your first, should take the bias here."
-    )
+    message = f"{job.epochs * len(SIZES)} updates like your first, one per batch, should take the bias here."
     fail(message, expected=label - paths[0].errors[-1], actual=bias)
 
 
-def check_passes(student: Any, trainer: Trainer, lr: float) -> None:
-    fit, path = follow_bias(
-        student, trainer, TINY * torch.eye(ROWS), lr, "each with a tiny feature of its own"
-    )
+def check_passes(student: Student, trainer: Trainer, lr: float) -> None:
+    job = Job(TINY * torch.eye(ROWS), torch.ones(ROWS), lr, EPOCHS, BATCH)
+    fit, path = follow_bias(student, trainer, job, "each with a tiny feature of its own")
     if path.epochs < EPOCHS:
         message = f"In {EPOCHS} epochs of {len(SIZES)} batches, training made only {len(SIZES)} updates."
         fail(message, mistakes=["exhausted-iterator"])
@@ -82,14 +76,11 @@ def check_passes(student: Any, trainer: Trainer, lr: float) -> None:
     records = fit.learned[:-1].sort().values / TINY
     possible = (shares[0, :, None] + shares[1]).flatten()
     if not near(records, possible[(records[:, None] - possible).abs().argmin(dim=1)], 1e-3):
-        fail(
-            "The weights do not show every row being used exactly once in each epoch, with a step of the right size."
-        )
+        fail("The weights do not show each row being used once per epoch, with a step of the right size.")
     # Fair shuffles put the same 14 of 50 rows last twice once in C(50, 14), which is 9e11.
-    if near(records, shares.sum(dim=0).repeat_interleave(sizes).sort().values, 1e-3):
-        fail("The weights show that both epochs used the same batches.", mistakes=["same-order-every-pass"])
-    if near(records, (shares[0] + shares[1, [1, 0, 2]]).repeat_interleave(sizes).sort().values, 1e-3):
-        fail("The weights show that the same rows shared a batch in both epochs. Shuffle the rows anew.")
+    for order, mistakes in ([0, 1, 2], ["same-order-every-pass"]), ([1, 0, 2], []):
+        if near(records, (shares[0] + shares[1, order]).repeat_interleave(sizes).sort().values, 1e-3):
+            fail("The weights show that the same rows shared a batch in both epochs.", mistakes=mistakes)
 
 
 def first_epoch_lookalikes(trainer: Trainer, path: Path) -> dict[str, list[float]]:
@@ -131,18 +122,24 @@ def expect_losses(fit: Fit, expected: list[float], lookalikes: dict[str, list[fl
         fail("The first epoch's loss is right, but a later one is not.", expected=expected, actual=losses)
 
 
-def check_losses(student: Any, trainer: Trainer, lr: float, job: Job) -> None:
-    """The job has five unlike rows and flat labels, and leaves a last batch of one row."""
-    fit, path = follow_bias(
-        student, trainer, torch.zeros(ROWS, 1), lr, "all zero, so that only the bias learns"
-    )
-    losses = [trainer.loss(error) for error in path.errors]
-    ends = [len(SIZES) * min(epoch + 1, path.epochs) for epoch in range(EPOCHS)]
-    expected = [sum(losses[end - len(SIZES) : end]) if trainer.sums_batches else losses[end] for end in ends]
-    if trainer.sums_batches and path.epochs < EPOCHS:
-        expected[-1] = 0.0
+def check_epoch_losses(student: Student, trainer: Trainer, lr: float, epochs: int) -> None:
+    job = Job(torch.zeros(ROWS, 1), torch.ones(ROWS), lr, epochs, BATCH)
+    fit, path = follow_bias(student, trainer, job, "all zero, so that only the bias learns")
+    losses, batches = [trainer.loss(error) for error in path.errors], len(SIZES)
+    if trainer.sums_batches:
+        expected = [float(sum(losses[:-1][epoch * batches :][:batches])) for epoch in range(epochs)]
+    else:
+        expected = [losses[batches * min(epoch + 1, path.epochs)] for epoch in range(epochs)]
     expect_losses(fit, expected, first_epoch_lookalikes(trainer, path))
 
+
+def check_losses(student: Student, trainer: Trainer, lr: float, job: Job) -> None:
+    """The job has five unlike rows and flat labels, and leaves a last batch of one row."""
+    try:
+        check_epoch_losses(student, trainer, lr, EPOCHS)
+    except Raised:
+        check_epoch_losses(student, trainer, lr, 1)  # the first epoch alone may still show a wrong loss
+        raise
     for labels in [job.labels] if trainer.flat else [job.labels, job.labels[:, None]]:
         fit = run_training(student, trainer, replace(job, labels=labels))
         pairs = trainer.loss(fit.predict(job.features)[:, None] - job.labels)

@@ -9,9 +9,13 @@ import torch
 from grader.checks import Raised, probe
 
 
+def evident(findings: dict[str, object]) -> list[str]:
+    return [mistake for mistake, seen in findings.items() if seen]
+
+
 @contextmanager
 def naming_all_pairs(rows: int, mistake: str) -> Iterator[None]:
-    """Names the mistake if PyTorch complains of a table of rows by rows, which only broadcasting can have made."""
+    """Names the mistake if PyTorch complains of a table of rows by rows, which only broadcasting makes."""
     try:
         yield
     except Raised as error:

@@ -1,6 +1,5 @@
 """Checks of a differentiable formula, a prediction or a loss, against values that the caller supplies."""
 
-import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor
 
 from exercises._shared.evidence import naming_all_pairs
-from grader.checks import Raised, close, expect, fail
+from grader.checks import Raised, Student, close, expect, fail
 
 # Sums of a few values near 1, in any order, err by a few units in the last place: these allow hundreds.
 TOLERANCE = {torch.float32: 1e-4, torch.float64: 1e-11}
@@ -43,56 +42,51 @@ def wrong_predictions(right: Tensor, X: Tensor, w: Tensor, b: Tensor) -> Lookali
         yield ["elementwise-product", "missing-bias"], product
 
 
-def combined(*choices: list[tuple[list[str], Any]]) -> Lookalikes:
-    """Every way to take one table of errors and pass it through one operation from each further list."""
-    for (mistakes, value), *operations in itertools.product(*choices):
-        for more, operation in operations:
-            mistakes, value = mistakes + more, operation(value)
-        yield mistakes, value
+def all_pairs(predictions: Tensor, labels: Tensor) -> Tensor:
+    return torch.cdist(predictions.reshape(-1, 1), labels.reshape(-1, 1))
 
 
-def pairings(predictions: Tensor, labels: Tensor) -> list[tuple[list[str], tuple[Tensor, Tensor]]]:
-    p, y = predictions.flatten(), labels.flatten()
-    return [([], (p, y)), (["loss-broadcast"], (p[:, None], y)), (["loss-broadcast"], (p, y[:, None]))]
+def wrong_row_losses(right: Tensor, y_hat: Tensor, y: Tensor) -> Lookalikes:
+    pairs = all_pairs(y_hat, y) ** 2
+    tables = [([], right), (["not-halved"], 2 * right)]
+    for table in pairs, pairs.T:
+        tables += [(["loss-broadcast"], table / 2), (["loss-broadcast", "not-halved"], table)]
+    for slips, squares in (
+        (["misplaced-square"], y.reshape(-1, 1) ** 2),
+        (["misplaced-square", "loss-broadcast"], y**2),
+    ):
+        tables += [(slips, y_hat - squares / 2), (slips, (y_hat - squares) / 2), (slips, y_hat / 2 - squares)]
+        tables += [([*slips, "not-halved"], y_hat - squares)]
+    for mistakes, table in tables:
+        yield mistakes, table
+        yield from (([*mistakes, "reduced-too-early"], total) for total in (table.sum(), table.mean()))
 
 
-def wrong_row_losses(_: Tensor, y_hat: Tensor, y: Tensor) -> Lookalikes:
-    errors = [
-        ([], lambda pair: torch.sub(*pair).square().mul(0.5)),
-        (["not-halved"], lambda pair: torch.sub(*pair).square()),
-        (["misplaced-square"], lambda pair: pair[0] - pair[1] ** 2 / 2),
-        (["misplaced-square"], lambda pair: (pair[0] - pair[1] ** 2) / 2),
-        (["misplaced-square"], lambda pair: pair[0] / 2 - pair[1] ** 2),
-        (["misplaced-square", "not-halved"], lambda pair: pair[0] - pair[1] ** 2),
-    ]
-    totals = [([], torch.clone), (["reduced-too-early"], torch.sum), (["reduced-too-early"], torch.mean)]
-    return combined(pairings(y_hat, y), errors, totals)
+def wrong_means(right: Tensor, rows: int, tables: list[tuple[list[str], Tensor]]) -> Lookalikes:
+    yield ["summed-not-averaged"], right * rows
+    for mistakes, table in tables:
+        yield from [
+            (mistakes, table),
+            (mistakes, table.mean()),
+            ([*mistakes, "summed-not-averaged"], table.sum()),
+        ]
 
 
-TOTALS = [([], torch.mean), (["summed-not-averaged"], torch.sum), ([], torch.clone)]
+def wrong_absolute_errors(right: Tensor, predictions: Tensor, targets: Tensor) -> Lookalikes:
+    errors, squared = predictions - targets, ["squared-not-absolute"]
+    tables = [(["no-abs"], errors), (["no-abs"], -errors), (squared, errors**2), (squared, errors**2 / 2)]
+    yield from wrong_means(
+        right, len(errors), [*tables, (["loss-broadcast"], all_pairs(predictions, targets))]
+    )
+    yield squared, errors.norm() / len(errors) ** 0.5
 
 
-def wrong_absolute_errors(_: Tensor, predictions: Tensor, targets: Tensor) -> Lookalikes:
-    errors = [
-        ([], lambda pair: torch.hypot(torch.sub(*pair), torch.zeros(()))),
-        (["no-abs"], lambda pair: pair[0] - pair[1]),
-        (["no-abs"], lambda pair: pair[1] - pair[0]),
-        (["squared-not-absolute"], lambda pair: torch.sub(*pair).square()),
-        (["squared-not-absolute"], lambda pair: torch.sub(*pair).square() / 2),
-    ]
-    yield from combined(pairings(predictions, targets), errors, TOTALS)
-    yield ["squared-not-absolute"], (predictions - targets).square().mean().sqrt()
+def wrong_squared_errors(right: Tensor, predictions: Tensor, targets: Tensor) -> Lookalikes:
+    pairs, misplaced = all_pairs(predictions, targets) ** 2, predictions - targets**2
+    return wrong_means(right, len(targets), [(["loss-broadcast"], pairs), (["misplaced-square"], misplaced)])
 
 
-def wrong_squared_errors(_: Tensor, predictions: Tensor, targets: Tensor) -> Lookalikes:
-    errors = [
-        ([], lambda pair: torch.sub(*pair).square()),
-        (["misplaced-square"], lambda pair: pair[0] - pair[1] ** 2),
-    ]
-    return combined(pairings(predictions, targets), errors, TOTALS)
-
-
-PREDICTION = Formula("the predictions", wrong_predictions)
+PREDICTION = Formula("the result", wrong_predictions)
 ROW_LOSSES = Formula("the loss", wrong_row_losses)
 ABSOLUTE_ERROR = Formula("the loss", wrong_absolute_errors)
 SQUARED_ERROR = Formula("the loss", wrong_squared_errors, built=True)
@@ -113,7 +107,7 @@ def evaluate(code: Any, built: bool, inputs: dict[str, Tensor], tracked: list[st
     return "function", result, {name: inputs[name].grad for name in tracked}
 
 
-def apply(student: Any, formula: Formula, case: Case, tracked: list[str]) -> tuple[Any, dict[str, Any]]:
+def apply(student: Student, formula: Formula, case: Case, tracked: list[str]) -> tuple[Any, dict[str, Any]]:
     student.given(**case.inputs)
     try:
         with naming_all_pairs(len(next(iter(case.inputs.values()))), "loss-broadcast"):
@@ -147,14 +141,14 @@ def expect_result(formula: Formula, case: Case, result: Any) -> None:
         expect(result, formula.what).close_to(case.result, tolerance, tolerance, {tuple(mistakes): result})
 
 
-def check_values(student: Any, formula: Formula, cases: list[Case]) -> None:
+def check_values(student: Student, formula: Formula, cases: list[Case]) -> None:
     """Start with a case of several rows and columns: in a smaller one, mistakes look alike."""
     for case in cases:
         expect_result(formula, case, apply(student, formula, case, [])[0])
 
 
-def check_gradients(student: Any, formula: Formula, case: Case) -> None:
-    """A recognised slip in the values has been paid for in another check, so here it only has to be differentiable."""
+def check_gradients(student: Student, formula: Formula, case: Case) -> None:
+    """A recognised slip in the values is paid for in another check: here it need only be differentiable."""
     result, gradients = apply(student, formula, case, list(case.gradients))
     result = expect(result, formula.what).tensor()
     right = close(result.double(), case.result.double(), 1e-4, 1e-4)

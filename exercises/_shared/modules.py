@@ -1,89 +1,77 @@
 """Checks of a linear torch.nn.Module, and of one training step made with an optimizer."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from exercises._shared.evidence import count_backward
-from grader.checks import Raised, close, expect, fail
+from exercises._shared.evidence import count_backward, evident
+from grader.checks import Raised, Student, close, expect, fail
 
 
-def examine(code: Any, rows: Tensor, values: Tensor) -> Any:
+def examine(code: Any, near: Tensor, far: Tensor, values: Tensor) -> Any:
     """A probe. The parameters get positive values first, since a model that starts at zero shows nothing."""
-    model = code.answer(rows.shape[1])
+    model = code.answer(near.shape[1])
     if not isinstance(model, torch.nn.Module):
         return model
     widths = [layer.out_features for layer in model.modules() if isinstance(layer, torch.nn.Linear)]
-    if len(widths) == 1 and widths[0] != 1:
+    if len(widths) == 1 and widths[0] != 1:  # with its sizes swapped, a layer cannot even be called
         return {"width": widths[0], "biased": any(p.ndim == 1 for p in model.parameters())}
-    model(rows)  # a lazy layer has no parameters before its first call
+    model(near)  # a lazy layer has no parameters before its first call
     params = list(model.parameters())
-    with torch.no_grad():
-        for number, p in enumerate(params):
-            p.copy_(values[(torch.arange(p.numel()) + number) % len(values)].reshape(p.shape))
-    outputs = model(rows)
+    for p in params:
+        p.data = values[torch.arange(p.numel()) % len(values)].reshape(p.shape).to(p.dtype)
+    outputs = model(near)
     if torch.is_tensor(outputs) and outputs.requires_grad:
         outputs.sum().backward()
     return {
-        "outputs": outputs,
+        "near": outputs,
+        "far": model(far),
         "count": sum(p.numel() for p in params),
         "frozen": any(not p.requires_grad for p in params),
         "unreached": any(p.requires_grad and p.grad is None for p in params),
     }
 
 
-def check_model(student: Any, inputs: int) -> None:
-    # The origin and the unit vectors give the bias and weights; far points on both sides test that they explain all.
-    far = 30 * torch.randn(4, inputs)
-    rows = torch.cat([torch.zeros(1, inputs), torch.eye(inputs), far, -far])
-    student.given(num_inputs=inputs, X=f"shape {tuple(rows.shape)}")
-    found = student.run(examine, rows, 0.5 + torch.rand(inputs + 1))
+def check_model(student: Student, inputs: int) -> None:
+    # The unit vectors and the origin give the weights and bias, which must explain far points on both sides.
+    near, far = torch.eye(inputs + 1, inputs), 30 * torch.randn(3, inputs)
+    far = torch.cat([far, -far])
+    student.given(num_inputs=inputs, X=near)
+    found = student.run(examine, near, far, 0.5 + torch.rand(inputs))
     if not isinstance(found, dict):
         fail("The result should be an object of torch.nn.Module, such as a layer.", actual=found)
     if "width" in found:
-        mistakes = ["wrong-output-width"] + ["missing-bias"] * (not found["biased"])
+        mistakes = evident({"wrong-output-width": True, "missing-bias": not found["biased"]})
         fail(
             "The model should give one number per row.", expected=1, actual=found["width"], mistakes=mistakes
         )
-    outputs, counted = (
-        expect(found["outputs"], "the model's output").tensor(dtype=torch.float32),
-        found["count"],
+    output, complete = expect(found["near"], "the model's output"), found["count"] == inputs + 1
+    width = output.tensor(dtype=torch.float32).shape[1:].numel()
+    wide = "elementwise-product" if complete and width == inputs else "wrong-output-width"
+    outputs = output.tensor((inputs + 1, 1), mistakes={wide: (inputs + 1, width)}).detach()
+    weights, bias = outputs[:-1] - outputs[-1], outputs[-1]
+    # Each weight is read to 2e-7 and multiplied by up to 200, so 7 terms err by less than 1e-3.
+    affine = weights.all() and close(
+        found["far"], torch.nn.functional.linear(far, weights.T, bias), 1e-3, 1e-2
     )
-    if outputs.ndim == 2 and outputs.shape[1] > 1 and len(outputs) == len(rows):
-        per_entry = outputs.shape[1] == inputs and counted == inputs + 1
-        wrong = {"elementwise-product" if per_entry else "wrong-output-width": tuple(outputs.shape)}
-        expect(outputs, "the model's output").tensor((len(rows), 1), mistakes=wrong)
-    outputs = expect(outputs, "the model's output").tensor((len(rows), 1)).detach()
-    bias, weights = outputs[0], outputs[1 : inputs + 1] - outputs[0]
-    # Terms of up to 200 lose 1e-5 each in float32, and the weights' own rounding grows 100 times: 1e-3 in all.
-    affine = close(outputs, torch.nn.functional.linear(rows, weights.T, bias), 1e-3, 1e-2) and bool(
-        weights.all()
-    )
+    unbiased = found["count"] == inputs or affine and not bias.any()
     problems = {
-        "not-linear": (
-            not affine and counted > 0,
-            "Its output is not a weighted sum of the inputs plus a bias.",
-        ),
-        "missing-bias": (
-            counted == inputs or affine and bias.item() == 0,
-            "It has no bias among its parameters.",
-        ),
-        "no-grad-tracking": (found["frozen"], "One of its parameters does not require grad."),
-        "graph-detached": (
-            found["unreached"] and bias.item() != 0 and counted == inputs + 1,
-            "A parameter gets no gradient.",
-        ),
+        "not-linear": not affine and "Its output is not a weighted sum of the inputs plus a bias.",
+        "missing-bias": unbiased and "It adds no bias of its own.",
+        "no-grad-tracking": found["frozen"] and "A parameter does not require grad.",
+        "graph-detached": found["unreached"]
+        and complete
+        and not unbiased
+        and "A parameter gets no gradient.",
     }
-    if evident := {mistake: text for mistake, (seen, text) in problems.items() if seen}:
-        fail(
-            " ".join(["The model is not a trainable linear one.", *evident.values()]), mistakes=list(evident)
-        )
-    if counted != inputs + 1 or found["unreached"]:
-        fail(
-            "The model should use one parameter per input, and one bias.", expected=inputs + 1, actual=counted
-        )
+    if found["count"] and (mistakes := evident(problems)):
+        fail(" ".join(["The model is not as described.", *map(problems.get, mistakes)]), mistakes=mistakes)
+    if not complete:
+        message = "The model should have one parameter value per input, and one for the bias."
+        fail(message, expected=f"{inputs + 1} values", actual=f"{found['count']} values")
 
 
 @dataclass(frozen=True)
@@ -114,6 +102,7 @@ def take_steps(code: Any, start: Tensor, lr: float, scale: float, batches: list[
     def loss_fn(predictions: Tensor, targets: Tensor) -> Tensor:
         loss = scale * torch.nn.functional.mse_loss(predictions, targets)
         calls[-1].setdefault("shapes", (tuple(predictions.shape), tuple(targets.shape)))
+        calls[-1].setdefault("swapped", targets.requires_grad and not predictions.requires_grad)
         if predictions.requires_grad and loss.requires_grad:
             calls[-1].setdefault("own", flat(gradient_of(loss, params, retain_graph=True)))
         return loss
@@ -151,10 +140,10 @@ def step_mistakes(call: dict[str, Any], earlier: dict[str, Any], rows: int) -> l
             if close(used, sign * own / divisor + kept * earlier.get("used", 0), 1e-4, 1e-5):
                 found |= {"wrong-sign": sign < 0, "averaged-twice": divisor > 1, "grad-not-cleared": kept}
                 break
-    return [mistake for mistake, evident in found.items() if evident]
+    return evident(found)
 
 
-def check_steps(student: Any, steps: Steps) -> None:
+def check_steps(student: Student, steps: Steps) -> None:
     (X, y), *_ = steps.batches
     student.given(
         weights_and_bias=steps.start,
@@ -167,23 +156,16 @@ def check_steps(student: Any, steps: Steps) -> None:
         calls = student.run(take_steps, steps.start, steps.lr, LOSS_SCALE, steps.batches)
     except Raised as error:
         raise error.named(*["graph-detached"] * ("does not require grad" in error.text)) from None
-    earlier = [{"end": steps.start}, *calls]
-    mistakes = [
-        m for call, before in zip(calls, earlier, strict=False) for m in step_mistakes(call, before, len(X))
-    ]
-    mistakes = list(dict.fromkeys(mistakes))
+    pairs = itertools.pairwise([{"end": steps.start}, *calls])
+    mistakes = list(dict.fromkeys(m for earlier, call in pairs for m in step_mistakes(call, earlier, len(X))))
+    columns = ((len(X), 1), (len(X), 1))
     for number, (call, end, loss) in enumerate(zip(calls, steps.ends, steps.losses, strict=True), 1):
-        if call.get("shapes", ((len(X), 1),) * 2) != ((len(X), 1),) * 2:
-            message = "loss_fn should get two columns."
-            fail(
-                message,
-                expected=f"shapes {(len(X), 1)} and {(len(X), 1)}",
-                actual="shapes {} and {}".format(*call["shapes"]),
-                mistakes=mistakes,
-            )
+        if call.get("shapes", columns) != columns or call.get("swapped"):
+            message = "loss_fn should get the predictions, then the targets, both as columns of these shapes."
+            fail(message, expected=columns, actual=call["shapes"], mistakes=mistakes)
         # A few products of values near 1 err by a few units in float32's last place: this allows hundreds.
         if not close(call["end"], end, 1e-4, 1e-4):
-            message = f"After call {number}, the weights and the bias (shown last) are not where the update should leave them."
+            message = f"After call {number}, the weights and the bias (last) are not where they should be."
             fail(message, expected=end, actual=call["end"], mistakes=mistakes)
         if "used" not in call:
             fail("The update should be made by the optimizer that is passed in.")

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import torch
 from torch import Tensor
 
-from grader.checks import Raised, expect, fail, probe
+from grader.checks import Raised, Student, expect, fail, probe
 
 Layout = Literal["size first", "size last", "loader"]
 FIRST_LABEL = 100
@@ -74,9 +74,8 @@ def collect(
     for _ in range(count):
         if source is None or layout != "loader":
             source = start_pass(code, layout, X, y, size)
-        if layout == "loader" and not isinstance(source, torch.utils.data.DataLoader):
-            return "None" if source is None else f"a {type(source).__name__}"
-        if not (hasattr(source, "__iter__") or hasattr(source, "__getitem__")):
+        iterable = hasattr(source, "__iter__") or hasattr(source, "__getitem__")
+        if not (isinstance(source, torch.utils.data.DataLoader) if layout == "loader" else iterable):
             return "None" if source is None else f"a {type(source).__name__}"
         bare = is_batch(source)
         stream = itertools.islice([source] if bare else source, most)
@@ -116,12 +115,12 @@ def uses_what_shuffle_returns(code: Any, layout: str, features: Tensor, labels: 
     return False
 
 
-def blames_shuffle(student: Any, layout: Layout, table: Table) -> list[str]:
+def blames_shuffle(student: Student, layout: Layout, table: Table) -> list[str]:
     used = student.run(uses_what_shuffle_returns, layout, *table.tensors(), table.batch_size)
     return ["shuffle-returns-none"] if used else []
 
 
-def show(student: Any, table: Table) -> None:
+def show(student: Student, table: Table) -> None:
     def described(shape: tuple[int, ...], dtype: torch.dtype) -> str:
         return f"shape {(table.rows, *shape)}, {str(dtype).removeprefix('torch.')}"
 
@@ -131,7 +130,7 @@ def show(student: Any, table: Table) -> None:
     )
 
 
-def read_passes(student: Any, layout: Layout, table: Table, count: int = 1) -> list[Pass]:
+def read_passes(student: Student, layout: Layout, table: Table, count: int = 1) -> list[Pass]:
     features, labels = table.tensors()
     show(student, table)
     try:
@@ -144,15 +143,15 @@ def read_passes(student: Any, layout: Layout, table: Table, count: int = 1) -> l
     passes = []
     for batches, modified, bare in reply:
         pairs = [expect(batch, "a batch").sequence(2) for batch in batches]
-        Xs = [expect(X, "a batch's features").tensor(dtype=features.dtype) for X, _ in pairs]
-        ys = [expect(y, "a batch's labels").tensor(dtype=labels.dtype) for _, y in pairs]
+        Xs = [expect(X, "a batch's X").tensor(dtype=features.dtype) for X, _ in pairs]
+        ys = [expect(y, "a batch's y").tensor(dtype=labels.dtype) for _, y in pairs]
         for X, y in zip(Xs, ys, strict=True):
             size = len(X) if X.ndim == features.ndim else table.sizes[0]
             wanted_shapes = (size, *table.feature_shape), (size, *table.label_shape)
             if (X.shape, y.shape) != wanted_shapes:
                 extra_axis = X.shape[1:] == features.shape or y.shape[1:] == labels.shape
                 fail(
-                    "A batch's features and labels should have as many rows as each other, and keep their other axes.",
+                    "A batch's features and labels need the same number of rows, and keep their other axes.",
                     expected="shapes {} and {}".format(*wanted_shapes),
                     actual=f"shapes {tuple(X.shape)} and {tuple(y.shape)}",
                     mistakes=blames_shuffle(student, layout, table) if extra_axis else [],

@@ -1,6 +1,7 @@
 """Runs the student's `train`, reads its reply, and explains an error that it raises."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from exercises._shared.evidence import count_backward
 from exercises._shared.parameters import tracking_mistakes
-from grader.checks import Raised, expect, fail
+from grader.checks import Raised, Student, expect, fail
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,8 @@ class Trainer:
 
 
 SCRATCH = Trainer(2, 0.5, ("linreg", "squared_loss", "sgd"), nominal_size_allowed=True)
-MAE = Trainer(
-    1, 1, ("predict", "mean_absolute_error", "stochastic_gradient_descent"), flat=True, sums_batches=True
-)
+_MAE_STEPS = ("predict", "mean_absolute_error", "stochastic_gradient_descent")
+MAE = Trainer(1, 1, _MAE_STEPS, flat=True, sums_batches=True)
 CONCISE = Trainer(2, 1, ("make_loss", "train_step"), returns_model=True)
 
 
@@ -47,7 +47,7 @@ class Job:
 
     @property
     def arguments(self) -> tuple[Any, ...]:
-        return self.features, self.labels, self.lr, self.epochs, self.batch_size
+        return tuple(vars(self).values())
 
 
 @dataclass(frozen=True)
@@ -78,15 +78,13 @@ def train(code: Any, returns_model: bool, *arguments: Any) -> Any:
 
 
 def watch(code: Any, steps: tuple[str, ...], *arguments: Any) -> tuple[dict[str, Any], int]:
-    """A probe: the autograd flags of the vectors and scalars in each step's first call, and the backward count."""
+    """A probe: the vectors and scalars that each step got in its first call, and how often backward ran."""
     calls: dict[str, Any] = {}
 
     def spy(step: str) -> Any:
         def record(original: Any, *args: Any, **kwargs: Any) -> Any:
-            tensors = [
-                value for value in (*args, *kwargs.values()) if torch.is_tensor(value) and value.ndim < 2
-            ]
-            calls.setdefault(step, [(tensor.requires_grad, tensor.is_leaf) for tensor in tensors])
+            small = [t for t in (*args, *kwargs.values()) if torch.is_tensor(t) and t.ndim < 2]
+            calls.setdefault(step, small)
             return original(*args, **kwargs)
 
         return record
@@ -96,11 +94,11 @@ def watch(code: Any, steps: tuple[str, ...], *arguments: Any) -> tuple[dict[str,
     return calls, count_backward(lambda: code.answer(*arguments))[1]
 
 
-def observe(student: Any, steps: tuple[str, ...], job: Job) -> tuple[dict[str, Any], int]:
+def observe(student: Student, steps: tuple[str, ...], job: Job) -> tuple[dict[str, Any], int]:
     return student.run(watch, steps, *job.arguments)
 
 
-def why_no_gradient(student: Any, trainer: Trainer, job: Job, line: str | None = None) -> list[str]:
+def why_no_gradient(student: Student, trainer: Trainer, job: Job, line: str | None = None) -> list[str]:
     """For a run that left a parameter unmoved, or that raised on this line for want of a gradient."""
     calls, backwards = observe(student, trainer.steps, job)
     mistakes = tracking_mistakes(calls.get("predict", []))
@@ -108,43 +106,32 @@ def why_no_gradient(student: Any, trainer: Trainer, job: Job, line: str | None =
     return mistakes + ["no-backward"] * (updating and not backwards)
 
 
-def explain(student: Any, trainer: Trainer, job: Job, error: Raised) -> list[str]:
-    if any(
-        sign in error.text for sign in ("NoneType", "does not require grad", "through the graph a second")
-    ):
+def explain(student: Student, trainer: Trainer, job: Job, error: Raised) -> list[str]:
+    if re.search("NoneType|does not require grad|through the graph a second", error.text):
         return why_no_gradient(student, trainer, job, error.line if "NoneType" in error.text else "")
-    if job.features.dtype == torch.float64 and {"float", "double"} <= set(
-        error.text.lower().replace(",", "").split()
-    ):
-        return ["ignores-dtype"] * ("init_params" not in error.line and starts_in_float32(student, job))
+    if "double" in error.text.lower():
+        return why_float32(student, job)
     starved = error.kind in ("ZeroDivisionError", "StopIteration", "IndexError") or "empty" in error.text
     if starved and job.epochs > 1:
         one_epoch = -(-len(job.features) // job.batch_size)
         if observe(student, (), job)[1] == one_epoch:
-            student.run(train, trainer.returns_model, job.features, job.labels, job.lr, 1, job.batch_size)
+            student.run(train, trainer.returns_model, *replace(job, epochs=1).arguments)  # must not raise
             return ["exhausted-iterator"]
     return []
 
 
-def starts_in_float32(student: Any, job: Job) -> bool:
-    def started(code: Any, *arguments: Any) -> bool:
-        made = []
-
-        def record(original: Any, *args: Any, **kwargs: Any) -> Any:
-            made.extend(reply := original(*args, **kwargs))
-            return reply
-
-        code.spy("init_params", record)
-        count_backward(lambda: code.answer(*arguments))
-        return any(tensor.dtype == torch.float32 for tensor in made)
-
-    return student.run(started, *job.arguments)
+def why_float32(student: Student, job: Job) -> list[str]:
+    biases = observe(student, ("linreg",), job)[0].get("linreg", [])
+    return ["ignores-dtype"] * any(b.dtype == torch.float32 != job.features.dtype for b in biases)
 
 
-def run_training(student: Any, trainer: Trainer, job: Job, **shown: str) -> Fit:
+def show(student: Student, job: Job, **shown: str) -> None:
     """`shown` describes an argument in words, in place of its values."""
-    names = ("features", "labels", "learning_rate", "epochs", "batch_size")
-    student.given(**dict(zip(names, job.arguments, strict=True)) | shown)
+    student.given(**vars(job) | shown)
+
+
+def run_training(student: Student, trainer: Trainer, job: Job, **shown: str) -> Fit:
+    show(student, job, **shown)
     try:
         reply = student.run(train, trainer.returns_model, *job.arguments)
     except Raised as error:
@@ -157,14 +144,9 @@ def run_training(student: Any, trainer: Trainer, job: Job, **shown: str) -> Fit:
         outputs = expect(model["outputs"], "the model's output").tensor((inputs + 1, 1)).double()[:, 0]
         return Fit(torch.cat([(outputs[:-1] - outputs[-1]) / 2**40, outputs[-1:]]), losses)
     w, b, losses = expect(reply, "the result").sequence(3)
-    w = expect(w, "the weights").tensor((inputs,) if trainer.flat else (inputs, 1))
+    w = expect(w, "the tensor of weights").tensor((inputs,) if trainer.flat else (inputs, 1))
     b = expect(b, "the bias").tensor(() if trainer.flat else (1,))
     if not w.dtype == b.dtype == dtype:
-        mistakes = ["ignores-dtype"] * starts_in_float32(student, job) * (dtype == torch.float64)
-        fail(
-            "The parameters should have the features' dtype.",
-            expected=dtype,
-            actual=(w.dtype, b.dtype),
-            mistakes=mistakes,
-        )
+        message = "The parameters should have the features' dtype."
+        fail(message, expected=dtype, actual=(w.dtype, b.dtype), mistakes=why_float32(student, job))
     return Fit(torch.cat([w.flatten(), b.flatten()]).detach().double(), losses)

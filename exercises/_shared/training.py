@@ -8,8 +8,8 @@ from torch import Tensor
 
 from exercises._shared import charts, stats
 from exercises._shared.parameters import MANY_INPUTS
-from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training, why_no_gradient
-from grader.checks import close, fail
+from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training, show, why_no_gradient
+from grader.checks import Student, close, fail
 
 # Relative to the largest value. A few updates lose a few units in the last place each, and the start is
 # under 1e-11 of the result (1e-7 with absolute error): each leaves a factor of 10 or more to spare.
@@ -22,37 +22,35 @@ def near(actual: Tensor, expected: Tensor, tolerance: float) -> bool:
 
 def arrived(trainer: Trainer, job: Job, learned: Tensor, expected: Tensor) -> bool:
     tolerance = TOLERANCE[job.features.dtype]
-    if (
-        trainer.power == 1
-    ):  # there the weights move on the scale of the features, and the bias on that of the rate
-        return (
-            near(learned[:-1], expected[:-1], tolerance) and abs(learned[-1] - expected[-1]) < 1e-3 * job.lr
+    if trainer.power == 1:  # the weights then move on the features' scale, and the bias on the rate's
+        return near(learned[:-1], expected[:-1], tolerance) and close(
+            learned[-1], expected[-1], 0, job.lr / 1e3
         )
     return near(learned, expected, tolerance)
 
 
-def check_path(student: Any, trainer: Trainer, job: Job, ends: list[Tensor]) -> None:
+def check_path(student: Student, trainer: Trainer, job: Job, ends: list[Tensor]) -> None:
     """`ends` holds the weights, then the bias, for each allowed way to divide a short batch."""
     learned = run_training(student, trainer, job).learned
     if not any(arrived(trainer, job, learned, end) for end in ends):
-        message = "With all rows in one batch, gradient descent ends at other weights and another bias (shown last)."
+        message = "With all rows in one batch, gradient descent ends at other weights and bias (last)."
         fail(message, expected=ends[0], actual=learned)
 
 
-def check_update(student: Any, trainer: Trainer, job: Job, move: Tensor) -> None:
-    """The job is a single update, on labels that a line fits well. `move` is what it adds to weights and bias."""
+def check_update(student: Student, trainer: Trainer, job: Job, move: Tensor) -> None:
+    """The job is one update, on labels that a line fits well. It adds `move` to the weights and bias."""
     jobs = replace(job, lr=job.lr / 4), job
     slow, fast = (run_training(student, trainer, each) for each in jobs)
     for each, fit in (job, fast), (jobs[0], slow):
         expected = move * each.lr / job.lr
         if not arrived(trainer, job, fit.learned, expected):
             mistakes = recognise(student, trainer, job, move[:-1], slow, fast)
-            run_training(student, trainer, each)  # so that the report shows this input
-            message = "One update should move the weights and the bias (shown last) by the learning rate times the mean gradient, downhill."
+            show(student, each)
+            message = "One update should move the weights and the bias (last) by -lr times the mean gradient."
             fail(message, expected=expected, actual=fit.learned, mistakes=mistakes)
 
 
-def recognise(student: Any, trainer: Trainer, job: Job, move: Tensor, slow: Fit, fast: Fit) -> list[str]:
+def recognise(student: Student, trainer: Trainer, job: Job, move: Tensor, slow: Fit, fast: Fit) -> list[str]:
     weights = fast.learned[:-1]
     if weights.abs().max() < 3e-5 * move.abs().max() or fast.learned[-1] == 0 and near(weights, move, 1e-3):
         return why_no_gradient(student, trainer, job)
@@ -67,7 +65,7 @@ def recognise(student: Any, trainer: Trainer, job: Job, move: Tensor, slow: Fit,
     return ["ignores-learning-rate"] * fixed + ["averaged-twice"] * halved
 
 
-def check_start(student: Any, trainer: Trainer, lr: float, deviation: float) -> None:
+def check_start(student: Student, trainer: Trainer, lr: float, deviation: float) -> None:
     """Where the features are 0 the weights get no gradient, so they come back as they started."""
     job = Job(torch.zeros(1, MANY_INPUTS), torch.tensor([8.0]), lr, 1, 1)
     if "init_params" in observe(student, ("init_params",), job)[0]:
@@ -87,15 +85,15 @@ def noisy_line(true: Tensor, rows: int, spread: float, noise: float) -> tuple[Te
     return features, Fit(true.double(), []).predict(features).float() + noise * torch.randn(rows)
 
 
-def check_recovery(student: Any, trainer: Trainer, job: Job, true: Tensor, tolerance: float) -> None:
-    features, labels = (
-        f"random, of shape {tuple(job.features.shape)}",
-        f"a noisy line, of shape {tuple(job.labels.shape)}",
-    )
-    fit = run_training(student, trainer, job, features=features, labels=labels)
-    student.chart(charts.loss_curve, fit.numbers)
+def check_recovery(student: Student, trainer: Trainer, job: Job, true: Tensor, tolerance: float) -> None:
+    shapes = tuple(job.features.shape), tuple(job.labels.shape)
+    if not trainer.flat:  # the job itself converges within its first epoch, which would draw a flat curve
+        slow = Job(job.features[:40], job.labels[:40], 0.15 / trainer.scale, epochs=6, batch_size=40)
+        student.chart(lambda: charts.loss_curve(run_training(student, trainer, slow).numbers))
+    fit = run_training(student, trainer, job, features=f"shape {shapes[0]}", labels=f"shape {shapes[1]}")
     student.chart(charts.parameters, fit.learned, true)
     if trainer.flat:
+        student.chart(charts.loss_curve, fit.numbers)
         student.chart(charts.fitted_line, job.features, job.labels, fit.learned)
     else:
         student.chart(charts.predicted_against_real, fit.predict(job.features), job.labels.flatten())
@@ -103,5 +101,5 @@ def check_recovery(student: Any, trainer: Trainer, job: Job, true: Tensor, toler
         message = "Training ended in NaN or infinity. That happens when steps are too long or go uphill."
         fail(message, expected=true, actual=fit.learned.float())
     if not close(fit.learned.float(), true, 0, tolerance):
-        message = f"Training should end within {tolerance} of the true weights and bias (shown last)."
+        message = f"Training should end within {tolerance} of the true weights and bias (last)."
         fail(message, expected=true, actual=fit.learned.float())

@@ -6,8 +6,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.utils import parameters_to_vector
 
-from grader.checks import Raised, close, fail, probe
+from exercises._shared.evidence import evident
+from grader.checks import Raised, Student, close, fail, probe
 
 
 @dataclass(frozen=True)
@@ -16,6 +18,10 @@ class Update:
     gradients: list[Tensor]
     ends: list[Tensor]  # where one update leaves each parameter
     settings: dict[str, float]  # the arguments after the list
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        return self.starts, self.gradients, *self.settings.values()
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ def update_twice(code: Any, params: list[Tensor], gradients: list[Tensor], *sett
 def autopsy(
     code: Any, tracking: bool, params: list[Tensor], gradients: list[Tensor], *settings: float
 ) -> Any:
-    """A probe: the state after one update even if it raises, and whether it computed new values out of place."""
+    """A probe: the state after one update, even if it raises, and whether new values were computed aside."""
     operations = set()
 
     class Recorder(torch.overrides.TorchFunctionMode):
@@ -77,7 +83,7 @@ def same(a: Tensor, b: Tensor) -> bool:
 
 
 def strides(update: Update, state: State) -> list[float | None]:
-    """For each parameter, which multiple of the right move it made, among those that have a known cause."""
+    """For each parameter, which multiple of the right move it made, if that has a known cause."""
     size = update.settings.get("batch_size", 1)
     return [
         next((k for k in (1, 0, -1, size, -size) if same(value, start + k * (end - start))), None)
@@ -87,26 +93,23 @@ def strides(update: Update, state: State) -> list[float | None]:
 
 def recognise(update: Update, state: State) -> list[str]:
     first, *others = made = strides(update, state)
+    moved_uncleared = [k != 0 and not cleared for k, cleared in zip(made, state.cleared, strict=True)]
     found = {
         "rebinds-parameter": state.replaced,
-        "only-first-parameter": bool(first and others) and all(k == 0 for k in others),
+        "only-first-parameter": first and others and all(k == 0 for k in others),
         "wrong-sign": any(k and k < 0 for k in made),
         "not-divided-by-batch": any(k and abs(k) > 1 for k in made),
-        "grad-not-cleared": any(
-            k != 0 and not cleared for k, cleared in zip(made, state.cleared, strict=True)
-        ),
+        "grad-not-cleared": any(moved_uncleared),
     }
-    return [mistake for mistake, evident in found.items() if evident]
+    return evident(found)
 
 
-def explain(student: Any, update: Update, error: Raised) -> list[str]:
+def explain(student: Student, update: Update, error: Raised) -> list[str]:
     tracked = "leaf Variable that requires grad" in error.text
     if not (tracked or "None" in error.text):
         return []
     # With autograd off, an update that was refused goes through and shows what else is wrong with it.
-    reply, computed = student.run(
-        autopsy, not tracked, update.starts, update.gradients, *update.settings.values()
-    )
+    reply, computed = student.run(autopsy, not tracked, *update.arguments)
     state = State(*reply)
     if tracked:
         return ["update-tracked", *recognise(update, state)]
@@ -117,61 +120,42 @@ def explain(student: Any, update: Update, error: Raised) -> list[str]:
     return ["cleared-before-update"] * any(state.cleared)
 
 
-def run_update(student: Any, update: Update) -> tuple[list[State], bool]:
-    arguments = update.starts, update.gradients, *update.settings.values()
+def run_update(student: Student, update: Update) -> tuple[list[State], bool]:
     student.given(parameters=update.starts, gradients=update.gradients, **update.settings)
     try:
-        replies, trainable = student.run(update_twice, *arguments)
+        replies, trainable = student.run(update_twice, *update.arguments)
     except Raised as error:
         raise error.named(*explain(student, update, error)) from None
-    states = [State(*reply) for reply in replies]
-    if all(k == 0 for k in strides(update, states[0])):
-        message, evidence = (
-            "The parameters did not move.",
-            {"expected": update.ends, "actual": states[0].values},
-        )
-        if any(states[0].cleared) and not states[0].replaced:
-            fail(message, **evidence, offered=["rebinds-parameter", "cleared-before-update"])
-        fail(message, **evidence, mistakes=["rebinds-parameter"] * student.run(autopsy, True, *arguments)[1])
+    first, *_ = states = [State(*reply) for reply in replies]
+    if all(k == 0 for k in strides(update, first)):
+        if any(first.cleared) and not first.replaced:
+            causes = {"offered": ["rebinds-parameter", "cleared-before-update"]}
+        else:
+            causes = {"mistakes": ["rebinds-parameter"] * student.run(autopsy, True, *update.arguments)[1]}
+        fail("The parameters did not move.", expected=update.ends, actual=first.values, **causes)
     return states, trainable
 
 
-def check_moves(student: Any, updates: list[Update]) -> None:
+def check_moves(student: Student, updates: list[Update]) -> None:
     for update in updates:
-        states, trainable = run_update(student, update)
-        if any(k != 1 for k in strides(update, states[0])):
-            mistakes = [mistake for mistake in recognise(update, states[0]) if mistake != "grad-not-cleared"]
+        (first, *_), trainable = run_update(student, update)
+        if any(k != 1 for k in strides(update, first)):
+            mistakes = [mistake for mistake in recognise(update, first) if mistake != "grad-not-cleared"]
             message = "The parameters are not where one update should leave them."
-            fail(message, expected=update.ends, actual=states[0].values, mistakes=mistakes)
+            fail(message, expected=update.ends, actual=first.values, mistakes=mistakes)
         if not trainable:
-            fail(
-                "After the update, the list should hold the same leaves, requiring grad, and autograd should be on."
-            )
+            fail("Afterwards the list should hold the same leaves, requiring grad, with autograd on.")
 
 
-def check_clearing(student: Any, update: Update) -> None:
+def check_clearing(student: Student, update: Update) -> None:
     """A wrong step is paid for in another check. Here it only has to follow the gradient, twice alike."""
-    states, _ = run_update(student, update)
-    first, last = states[0], states[-1]
-    if not all(first.cleared):
-        left = [number for number, cleared in enumerate(first.cleared) if not cleared]
-        message = f"Every gradient should end up zero or None, but those at the positions {left} in the list do not."
+    (first, *later), _ = run_update(student, update)
+    if left := [number for number, cleared in enumerate(first.cleared) if not cleared]:
+        message = f"Every gradient should end up zero or None. These positions in the list kept one: {left}."
         fail(message, mistakes=recognise(update, first))
-    for start, gradient, once, twice in zip(
-        update.starts, update.gradients, first.values, last.values, strict=True
-    ):
-        move = once - start
-        if not move.any() or not close(
-            move, gradient * move.mul(gradient).sum() / gradient.square().sum(), 0, 1e-4
-        ):
-            fail(
-                "A parameter did not move in line with its gradient.",
-                expected=update.ends,
-                actual=first.values,
-            )
-        if not close(twice, once + move, 1e-4, 1e-4):
-            fail(
-                "A second update with the same gradients should move as far again.",
-                expected=once + move,
-                actual=twice,
-            )
+    start, gradient, once = map(parameters_to_vector, (update.starts, update.gradients, first.values))
+    move = once - start
+    if not close(move, gradient * (move @ gradient) / (gradient @ gradient), 0, 1e-4):
+        fail("The parameters did not all follow their gradients.", expected=update.ends, actual=first.values)
+    if later and not close(twice := parameters_to_vector(later[0].values), once + move, 1e-4, 1e-4):
+        fail("A second update with the same gradients should go as far.", expected=once + move, actual=twice)

@@ -96,7 +96,8 @@ def test_recovery(student):
     features, labels = training.noisy_line(true, rows=200, spread=1, noise=0.05)
     job = Job(features, labels[:, None], lr=0.3, epochs=3, batch_size=10)
     # Without the half, the rate is in effect r = 0.6. SGD settles with variance
-    # r·noise² / (batch·(2 - r·(1 + (d + 2)/batch))) = 0.0114², so this is 8.8 deviations.
+    # r·noise² / (batch·(2 - r·(1 + (d + 2)/batch))) = 0.0114². The tolerance is 8.8 deviations:
+    # averaged over random batches, the normal tail beyond it is 3e-8.
     training.check_recovery(student, CONCISE, job, true, tolerance=0.1)
 
 
@@ -121,7 +122,7 @@ def test_losses(student):
 
 
 @step("train")
-def test_edge_sizes(student):
+def test_train_sizes(student):
     """Any batch size works, from 1 to more than all rows"""
     for size in 1, 4:
         job = Job(tensor([[2.0]]), tensor([1e12]), lr=0.05, epochs=1, batch_size=size)

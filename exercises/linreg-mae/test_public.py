@@ -129,7 +129,7 @@ def test_recovery(student):
     true = torch.tensor([1.5, -1.0, 0.5])  # the weights, then the bias
     features, labels = training.noisy_line(true, rows=128, spread=2, noise=0.01)
     job = Job(features, labels, lr=0.05, epochs=15, batch_size=32)
-    # The weights arrive after some 25 of the 60 updates, then hop around the truth by at most 0.08 at a time.
+    # The weights arrive after some 25 of the 60 updates, then hop around the truth with deviation 0.03.
     training.check_recovery(student, MAE, job, true, tolerance=0.25)
 
 

@@ -12,7 +12,7 @@ from exercises._shared.modules import LOSS_SCALE, Steps
 from exercises._shared.passes import Table
 from exercises._shared.stats import SIGMAS
 from exercises._shared.update import Update
-from grader.checks import expect
+from grader.checks import Student, expect
 
 
 def sizeable(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
@@ -25,10 +25,12 @@ def line(inputs: int, flat: bool = False) -> Line:
     return Line(sizeable(inputs), bias if flat else bias.item(), column_allowed=not flat)
 
 
-def check_few_labels(student: object, asked: Line, rows: int) -> None:
+def check_few_labels(student: Student, asked: Line, rows: int) -> None:
     """For too few rows to fit a line to."""
     features, labels, _ = draw(student, asked, rows)
-    expect(labels.flatten(), "the labels").close_to(features @ asked.weights + asked.bias, 0, SIGMAS * NOISE)
+    expect(labels.flatten(), "the tensor of labels").close_to(
+        features @ asked.weights + asked.bias, 0, SIGMAS * NOISE
+    )
 
 
 def uneven_table() -> Table:

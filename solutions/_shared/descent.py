@@ -8,6 +8,7 @@ from torch import Tensor
 
 from exercises._shared import epochs, training
 from exercises._shared.trainers import Job, Trainer
+from grader.checks import Student
 from solutions._shared.cases import sizeable
 
 
@@ -39,12 +40,12 @@ def random_job(
             return job, end
 
 
-def check_update(student: object, trainer: Trainer) -> None:
+def check_update(student: Student, trainer: Trainer) -> None:
     training.check_update(student, trainer, *random_job(trainer, 7, 3, 1, torch.float32))
 
 
 def check_path(
-    student: object,
+    student: Student,
     trainer: Trainer,
     rows: int,
     inputs: int,
@@ -61,14 +62,14 @@ def check_path(
     training.check_path(student, trainer, replace(job, batch_size=rows + spare), ends)
 
 
-def check_losses(student: object, trainer: Trainer) -> None:
+def check_losses(student: Student, trainer: Trainer) -> None:
     # Labels far from any line keep every row's error, and so each lookalike, well above the rounding.
     features, labels = sizeable(5, 2), 30 * sizeable(5)
     job = Job(features, labels, 1e-9, 1, 1) if trainer.sums_batches else Job(features, labels, 0.01, 1, 4)
     epochs.check_losses(student, trainer, round(random.uniform(0.06, 0.14), 4), job)
 
 
-def check_recovery(student: object, trainer: Trainer, job: Job, true: Tensor, tolerance: float) -> None:
+def check_recovery(student: Student, trainer: Trainer, job: Job, true: Tensor, tolerance: float) -> None:
     """The true parameters are the same for everybody, so they count only together with a random case."""
     training.check_recovery(student, trainer, job, true, tolerance)
     check_path(student, trainer, 3, 3)

@@ -101,8 +101,8 @@ def test_recovery(student):
     true = torch.tensor([7.8, 1.5, 3.2, 4.5, 0.8])  # the weights, then the bias
     features, labels = training.noisy_line(true, rows=500, spread=2, noise=0.01)
     job = Job(features, labels, lr=0.005, epochs=100, batch_size=32)
-    # The weights cover 0.008 per update, so they arrive after some 1,200 of the 1,600. From then on an update
-    # adds lr·2/√32 = 0.002 of jitter, which the next ones undo: the tolerance is 9 times that.
+    # The weights cover 0.008 per update, so they arrive after some 1,250 ± 20 of the 1,600. Then each update
+    # adds lr·2/√32 = 0.002 of jitter, which the next ones undo: the tolerance is 9 of the settled deviations.
     descent.check_recovery(student, MAE, job, true, tolerance=0.02)
 
 

@@ -121,7 +121,8 @@ def test_recovery(student):
     true = torch.tensor([2.5, 3.0, 4.2])  # the weights, then the bias
     features, labels = training.noisy_line(true, rows=1000, spread=1, noise=0.05)
     job = Job(features, labels[:, None], lr=0.3, epochs=3, batch_size=10)
-    # SGD settles with variance lr·noise² / (batch·(2 - lr·(1 + (d + 2)/batch))) = 0.0069², so this is 8.7 deviations.
+    # SGD settles with variance lr·noise² / (batch·(2 - lr·(1 + (d + 2)/batch))) = 0.0069².
+    # The tolerance is 8.7 deviations: averaged over random batches, the normal tail beyond it is 1e-12.
     descent.check_recovery(student, SCRATCH, job, true, tolerance=0.06)
 
 

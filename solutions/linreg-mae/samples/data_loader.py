@@ -299,6 +299,20 @@ def data_loader(features, labels, batch_size):
             yield features[rows], labels[rows]
 
 
+# %% wrong forbidden-shortcut: a DataLoader
+def data_loader(features, labels, batch_size):
+    return torch.utils.data.DataLoader(list(zip(features, labels)), batch_size, shuffle=True)
+
+
+# %% wrong forbidden-shortcut: its samplers
+from torch.utils import data
+
+
+def data_loader(features, labels, batch_size):
+    for rows in data.BatchSampler(data.RandomSampler(features), batch_size, False):
+        yield features[rows], labels[rows]
+
+
 # %% wrong: casts to float32
 def data_loader(features, labels, batch_size):
     order = torch.randperm(len(features))

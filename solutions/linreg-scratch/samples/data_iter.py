@@ -299,6 +299,20 @@ def data_iter(batch_size, features, labels):
             yield features[rows], labels[rows]
 
 
+# %% wrong forbidden-shortcut: a DataLoader
+def data_iter(batch_size, features, labels):
+    return torch.utils.data.DataLoader(list(zip(features, labels)), batch_size, shuffle=True)
+
+
+# %% wrong forbidden-shortcut: its samplers
+from torch.utils import data
+
+
+def data_iter(batch_size, features, labels):
+    for rows in data.BatchSampler(data.RandomSampler(features), batch_size, False):
+        yield features[rows], labels[rows]
+
+
 # %% wrong: casts to float32
 def data_iter(batch_size, features, labels):
     order = torch.randperm(len(features))
