@@ -125,3 +125,14 @@ def test_sorting_and_filtering_5000_students(visit):
     page.fill("#search", "slip-1")
     page.click("#show-all")
     assert len(names(page)) == sum(result.steps[0].mistakes == ["slip-1"] for result in many)
+
+
+def test_from_a_real_class_page_to_a_real_report(visit, grade_class, reference):
+    tracked = reference + "\ndef sgd(params, lr, batch_size):\n    for p in params:\n        p -= p.grad\n"
+    graded = grade_class({"ada b#1.py": tracked, "bob.py": reference})
+    page = visit("", width=360)
+    page.goto((graded.out / "index.html").as_uri())
+    page.click("#mistakes a")
+    assert page.locator("mark").get_attribute("data-line") == str(tracked.count("\n"))
+    assert page.locator(".chart > svg").count() >= 2
+    assert overflow(page) == 0

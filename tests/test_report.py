@@ -57,7 +57,7 @@ def result(*steps, **fields):
 def failure(number):
     place = Place("ada.py", 42)
     return CheckResult(
-        f"Check {number}", "failed", f"Off by {number}.", "w", "1.5", "2.5", place, None, [KEPT.id]
+        f"Check {number}", "failed", f"Off by {number}.", "w", "1.5", "2.5", place, SOURCE, [KEPT.id]
     )
 
 
@@ -100,7 +100,7 @@ def test_a_failure_shows_its_line_its_values_and_one_explanation(visit):
     top = page.inner_text("main > header")
     assert all(part in top for part in ("10 / 30", "ada.py, line 42", KEPT.what, "Step 2"))
     assert page.inner_text("mark").strip() == "p -= p.grad"
-    assert page.get_attribute("mark", "data-line") == "42"
+    assert page.locator("mark").get_attribute("data-line") == "42"
     card = page.inner_text("#step-2")
     assert (card.count("backward adds to it."), card.count("Off by"), card.count("hello")) == (1, 1, 1)
     expected, actual = (page.get_by_text(value, exact=True).first.bounding_box() for value in ("1.5", "2.5"))
@@ -208,6 +208,7 @@ def labels(chart, kind):
         ([0.03, 0.97], False, ["0", "0.2", "0.4", "0.6", "0.8", "1"]),
         ([1, 3], False, ["1", "2", "3"]),
         ([4.0, 0.0005, 0.0, -1.0, math.nan], True, ["0.001", "0.01", "0.1", "1"]),
+        ([0.00121, 0.00123], True, ["0.0005", "0.001", "0.002"]),
         ([0.9, 11.0], True, ["1", "2", "5", "10"]),
     ],
 )

@@ -9,7 +9,7 @@ from grader.report.text import plain
 from grader.result import Chart, Series
 
 WIDTH, HEIGHT = 720, 460  # twice the size on screen, so that whole numbers are exact enough
-LEFT, RIGHT, TOP, BOTTOM = 116, 700, 24, 372
+LEFT, RIGHT, TOP, BOTTOM = 100, 700, 52, 372
 MAX_POINTS = 1000
 LARGEST = 1e150  # differences and ticks of larger values could overflow
 
@@ -110,18 +110,13 @@ def _axis(values: list[float], margin: float = 0.05) -> Axis:
 
 
 def _log_axis(exponents: list[float]) -> Axis:
-    """Ticks at powers of ten, or at round values where the data spans less than two of them."""
-    axis = _axis(exponents)
-    if axis.high - axis.low >= 2:
-        powers = _axis([float(round(axis.low)), float(round(axis.high))]).ticks
-        ticks = [(at, _number(10.0**at, 1) if abs(at) < 5 else f"1e{label}") for at, label in powers]
-    else:
-        decades = range(math.floor(axis.low), math.ceil(axis.high))
-        values = [factor * 10.0**decade for decade in decades for factor in (1, 2, 5)]
-        if axis.high - axis.low < 1:
-            values = [value for value, _ in _axis([10**axis.low, 10**axis.high], margin=0).ticks]
-        ticks = [(math.log10(value), _number(value, 6)) for value in values if value > 0]
-    return axis._replace(ticks=[(at, label) for at, label in ticks if axis.low <= at <= axis.high])
+    """It spans a power of ten at least, so that the noise on a flat curve does not look like a trend."""
+    middle = (min(exponents) + max(exponents)) / 2
+    low, high, ticks = _axis([*exponents, middle - 0.5, middle + 0.5])
+    powers = [at for at, _ in ticks if at == round(at)]
+    if high - low < 2:
+        powers = [math.floor(low) + step + math.log10(factor) for step in range(3) for factor in (1, 2, 5)]
+    return Axis(low, high, [(at, _number(10**at, 1)) for at in powers if low <= at <= high])
 
 
 def _x_axis(values: list[float], categories: list[str], bars: bool) -> tuple[Axis, float]:
@@ -143,7 +138,7 @@ def _frame(chart: Chart, across: Axis, up: Axis) -> list[str]:
     ys = up.place([at for at, _ in up.ticks], BOTTOM, TOP)
     grid = "".join(f"M{LEFT} {y}H{RIGHT}" for y in ys)
     notches = "".join(f"M{x} {BOTTOM}v8" for x in xs)
-    y_label = _text(chart.y_label, 26) + (" (log scale)" if chart.log_y else "")
+    y_label = _text(chart.y_label, 40) + (" (log scale)" if chart.log_y else "")
     return [
         f'<path class="grid" d="{grid}"/><path class="axis" d="M{LEFT} {BOTTOM}H{RIGHT}{notches}"/>',
         *(
@@ -155,7 +150,7 @@ def _frame(chart: Chart, across: Axis, up: Axis) -> list[str]:
             for y, tick in zip(ys, up.ticks, strict=True)
         ),
         f'<text x="{(LEFT + RIGHT) // 2}" y="{HEIGHT - 12}">{_text(chart.x_label, 48)}</text>',
-        f'<text transform="translate(20 {(TOP + BOTTOM) // 2}) rotate(-90)">{y_label}</text>',
+        f'<text class="name-y" y="24">{y_label}</text>',
     ]
 
 

@@ -32,6 +32,7 @@ class Line(NamedTuple):
     number: int
     html: Markup
     marked: bool
+    indent: int  # a wrapped line carries on past this column, or Python's blocks would be hard to see
 
 
 class Listing(NamedTuple):
@@ -39,22 +40,26 @@ class Listing(NamedTuple):
     left_out: int
 
 
+def holds(code: Code | None, place: Place | None) -> bool:
+    if not code or not place or (place.file, place.cell) != (code.start.file, code.start.cell):
+        return False
+    return 0 <= place.line - code.start.line <= code.text.rstrip("\n").count("\n")
+
+
 def listing(code: Code, places: Iterable[Place | None]) -> Listing:
     """Marks the places that lie in the code. Long code is cut to the part around the first of them."""
     start = code.start
     source = plain(code.text).rstrip("\n").split("\n")
-    marked = {
-        place.line - start.line
-        for place in places
-        if place and (place.file, place.cell) == (start.file, start.cell)
-    }.intersection(range(len(source)))
+    marked = {place.line - start.line for place in places if place and holds(code, place)}
     first = max(0, min(min(marked, default=0) - MAX_LINES // 2, len(source) - MAX_LINES))
     shown = [
         line if len(line) <= MAX_COLUMNS else line[:MAX_COLUMNS] + "…"
         for line in source[first : first + MAX_LINES]
     ]
-    highlighted = enumerate(_highlight("\n".join(shown)), first)
-    lines = [Line(start.line + index, Markup(html), index in marked) for index, html in highlighted]
+    lines = [
+        Line(start.line + index, Markup(html), index in marked, min(16, len(text) - len(text.lstrip())))
+        for index, (text, html) in enumerate(zip(shown, _highlight("\n".join(shown)), strict=True), first)
+    ]
     return Listing(lines, len(source) - len(shown))
 
 

@@ -70,7 +70,7 @@ def _row(result: Result) -> Row:
     link = f"students/{quote(result.student, safe='', errors='surrogateescape')}/report.html"
     applies = {
         "grader fault": result.score is None,
-        "unreadable": result.problem and result.score is not None,
+        "unreadable": result.problem and result.raw_score is not None,
         "flagged": result.flags,
         "late penalty": result.penalty,
         "adjusted": result.adjustments,
@@ -125,7 +125,7 @@ def _attention(rows: list[Row]) -> list[tuple[str, str, list[Row]]]:
             broken = [step for step in result.steps if step.status == "error"]
             where = ", ".join(f"`{step.id}`" for step in broken) or "this work"
             found["Grader fault", result.problem or f"The grader broke on {where}: no score yet."].append(row)
-        elif result.problem:
+        elif result.problem and result.raw_score is not None:
             found["Unreadable", result.problem].append(row)
         elif result.steps and all(step.status == "todo" for step in result.steps):
             found["No answers", "No step is written. It may be the wrong file."].append(row)

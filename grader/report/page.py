@@ -6,13 +6,15 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from grader.report.charts import draw
-from grader.report.code import listing
+from grader.report.code import holds, listing
 from grader.report.markup import TEMPLATES
 from grader.report.text import key_failures, standing
 from grader.result import Result
 
 MAX_BYTES = 290_000
-TEMPLATES.globals.update(draw=draw, listing=listing, key_failures=key_failures, standing=standing)
+TEMPLATES.globals.update(
+    draw=draw, holds=holds, listing=listing, key_failures=key_failures, standing=standing
+)
 
 
 def render_report(result: Result) -> str:

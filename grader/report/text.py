@@ -48,7 +48,7 @@ def standing(step: StepResult) -> str:
     helped = f"It was checked with a working {_names(step.stand_ins)} in place of yours"
     if step.status == "passed":
         return f"Your `{step.id}` is right. {helped}, so that a mistake costs points only once."
-    return f"Your `{step.id}` has a problem of its own. {helped}, and such a run shows no values."
+    return f"Your `{step.id}` has a problem of its own. {helped}."
 
 
 def step_feedback(step: StepResult) -> str:
@@ -64,7 +64,8 @@ def step_feedback(step: StepResult) -> str:
 
 
 def _names(steps: list[str]) -> str:
-    return " and ".join(f"`{step}`" for step in steps)
+    names = [f"`{step}`" for step in steps]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def _evidence(check: CheckResult) -> str:
