@@ -121,7 +121,13 @@ def mistyped(draw, marker):
     return case(marker[:at] + typo + marker[at + 1 :])
 
 
-OTHER_STYLES = ["### BEGIN SOLUTION", "# SOLUTION START", "# START OF ANSWER", "x = 1  # SOLUTION", "# BEGIN"]
+OTHER_STYLES = [
+    "### BEGIN SOLUTION",
+    "# SOLUTION START",
+    "# START OF ANSWER",
+    "x = 1  # SOLUTION",
+    "# %% BEGIN SOLUTION",
+]
 
 
 @pytest.fixture(scope="module")
@@ -165,6 +171,7 @@ def test_verify_refuses_a_step_without_checks(grader, course):
 @pytest.fixture(scope="module")
 def flawed(grader, starter, tmp_path_factory):
     course = shutil.copytree(starter, tmp_path_factory.mktemp("flawed") / "course")
+    shutil.copy(course / SCRIPT, course / "exercises/week-1/old_name.py")
     append(course / SCRIPT, "# edited by hand")
     append(
         course / HIDDEN,
@@ -184,6 +191,7 @@ def flawed(grader, starter, tmp_path_factory):
     "finding",
     [
         r"lesson_week_1.py\n +Out of date",
+        r"old_name.py\n +A skeleton under another name",
         r"Hidden checks: center gets [\d.]+ points for no work, from: Runs",
         r"column_means.py, line 11 \(in truth wrong\)\n +Hidden checks: column_means is right, but gets 0 ",
         r"\(in truth right\)\n +Public checks: column_means is wrong, but gets full points",

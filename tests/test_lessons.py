@@ -41,6 +41,10 @@ def test_reference_notebook_runs_in_a_real_kernel(assignment, tmp_path, monkeypa
     ExecutePreprocessor(timeout=300).preprocess(notebook, {"metadata": {"path": tmp_path}})
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2
+    shown = [
+        output.data["text/plain"].split()[:2] for output in outputs if "text/html" in output.get("data", {})
+    ]
+    assert shown == [["PASSED", f"{step}:"] for step in assignment.steps]
     printed = "".join(output.get("text", "") for output in outputs)
     rows = [line.split() for line in printed.splitlines() if line.startswith(("w[", "b "))]
     assert len(rows) >= 3

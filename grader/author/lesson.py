@@ -77,7 +77,7 @@ def _split(path: Path, lines: list[str]) -> tuple[list[Cell], list[int]]:
     answer: list[str] | None = None  # the code of the open region
     for number, line in enumerate(lines, 1):
         cell = cells[-1]
-        if CELL_START.match(line):
+        if CELL_START.match(line) and not _resembles_marker(line, prose=False):
             if answer is not None:
                 break
             cells.append(Cell(number, line))

@@ -24,7 +24,10 @@ def load_samples(assignment: Assignment) -> list[Sample]:
     paths = {path.stem: path for path in sorted(assignment.private.glob("samples/[!.]*.py"))}
     for step, path in paths.items():
         if step not in assignment.steps:
-            raise refusal(path, 1, f"name this file after one of the steps: {', '.join(assignment.steps)}.")
+            steps = ", ".join(assignment.steps)
+            raise refusal(
+                path, 1, f"there is no step '{step}'. Remove this file, or name it after one of: {steps}."
+            )
     return [sample for step in assignment.steps if step in paths for sample in _read(assignment, paths[step])]
 
 

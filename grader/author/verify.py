@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 from rich.table import Table
 
-from grader.author.lesson import read_source
+from grader.author.lesson import TODO, read_source
 from grader.author.mistake_ids import refuse_unknown_ids
 from grader.author.samples import Sample, load_samples
 from grader.author.skeleton import skeletons
@@ -96,6 +96,11 @@ def _stale(assignment: Assignment, blank: dict[Path, str]) -> Iterator[Finding]:
     for path, text in blank.items():
         if not path.exists() or read_source(path) != text:
             yield Finding(CURRENT, str(path), f"Out of date. Run: grader build {assignment.name}")
+    for path in sorted({*assignment.public.glob("*.py"), *assignment.public.glob("*.ipynb")} - set(blank)):
+        if TODO[0].encode() in path.read_bytes():
+            yield Finding(
+                CURRENT, str(path), "A skeleton under another name. Students would get it: remove it."
+            )
 
 
 def _gaps(assignment: Assignment, samples: list[Sample]) -> Iterator[Finding]:

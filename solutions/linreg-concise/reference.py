@@ -95,10 +95,12 @@ def make_model(num_inputs):
 
 
 # %% [markdown]
-# With two features, there should be three numbers to learn.
+# Five rows should give five predictions. With two features, there should be three numbers to learn.
 
 # %%
-for name, parameter in make_model(2).named_parameters():
+untrained = make_model(2)
+print("predictions:", untrained(data_X[:5]).shape)
+for name, parameter in untrained.named_parameters():
     print(name, parameter.tolist())
 
 # %% [markdown]
