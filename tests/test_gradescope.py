@@ -35,11 +35,11 @@ def init_params(num_inputs, dtype=torch.float32):
             pass
     raise RuntimeError(f"opened {{opened}} <b>")
 """
+# Right, but 300 MB would not fit. They stay untouched, so only a limit that acts at once can refuse them.
 GREEDY_ANSWER = """
 def squared_loss(y_hat, y):
-    kept = []
-    while True:
-        kept.append(torch.ones(1_000_000))
+    room = torch.empty(75_000_000)
+    return (y_hat - y.reshape(y_hat.shape)) ** 2 / 2
 """
 
 
@@ -162,7 +162,7 @@ def test_answers_are_graded_but_reach_nothing_hidden(root, python, reference):
 
     tests = {test["name"].partition(":")[0]: test for test in results["tests"]}
     assert "opened ['decoy'] <b>" in tests["init_params"]["output"]
-    assert "192 MB" in tests["squared_loss"]["output"]
+    assert "160 MB" in tests["squared_loss"]["output"]
     lost = {step for step, test in tests.items() if test["score"] < test["max_score"]}
     assert lost == {step for step, test in tests.items() if test["status"] == "failed"}
     assert lost == {"init_params", "squared_loss"}

@@ -1,6 +1,5 @@
 """`grader export gradescope`: the autograder zip of one assignment."""
 
-import io
 import json
 import re
 import shlex
@@ -11,11 +10,12 @@ from pathlib import Path
 
 from grader.course import ENGINE, Assignment
 from grader.errors import UsageError
-from grader.files import read_tree, write_atomically
+from grader.files import read_tree, write_atomically, zip_bytes
 from grader.report.verdict import NOT_GRADED
 
-SCRIPTS = Path(__file__).with_name("gradescope")
-ANSWER_MB = 192  # what Gradescope's default 768 MB leaves, beside two copies of torch
+TEMPLATES = Path(__file__).with_name("gradescope")
+SCRIPTS = ("setup.sh", "run_autograder")
+ANSWER_MB = 160  # what Gradescope's default 768 MB leaves, beside two copies of torch
 
 
 def build_autograder(assignment: Assignment, to: Path) -> list[str]:
@@ -26,23 +26,20 @@ def build_autograder(assignment: Assignment, to: Path) -> list[str]:
         f"python_version={sys.version_info.major}.{sys.version_info.minor}\n"
         f"memory_mb={memory_mb}\n"
     )
-    engine = read_tree(ENGINE.parent, ENGINE)
-    files: dict[str, str | bytes] = {
+    texts = {
         # Read as text, since a checkout on Windows may have given them line ends that bash refuses.
-        **{name: (SCRIPTS / name).read_text(encoding="utf-8") for name in ("setup.sh", "run_autograder")},
+        **{name: (TEMPLATES / name).read_text(encoding="utf-8") for name in SCRIPTS},
         "settings.sh": settings,
         "requirements.txt": "".join(f"{line}\n" for line in _requirements()),
         "not_graded.json": json.dumps({"output": NOT_GRADED, "output_format": "text", "tests": []}),
+    }
+    engine = read_tree(ENGINE.parent, ENGINE)
+    files = {
+        **{name: text.encode() for name, text in texts.items()},
         **{name: content for name, content in engine.items() if not name.startswith("grader/bundled/")},
         **assignment.grading_files(),
     }
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, content in files.items():
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = (0o100755 if (SCRIPTS / name).is_file() else 0o100644) << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    write_atomically(to, buffer.getvalue())
+    write_atomically(to, zip_bytes(files, executable=SCRIPTS))
     return [
         f"Autograder: {to}",
         f"Upload it under Configure Autograder, and set the autograder's points to {assignment.max_score:g}.",
