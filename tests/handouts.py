@@ -6,7 +6,6 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from functools import cache
 from importlib import metadata
 from pathlib import Path
 
@@ -43,10 +42,9 @@ del os.fork, os.forkpty, os.killpg, socket.send_fds, socket.recv_fds
 """
 
 
-@cache
 def released(tmp_path_factory):
-    out = tmp_path_factory.mktemp("released")
-    subprocess.run([sys.executable, "-m", "grader", "release", NAME, "--out", out], cwd=out, check=True)
+    if not (out := tmp_path_factory.getbasetemp() / "released").exists():
+        assert run(sys.executable, "release", NAME, "--out", out, cwd=out.parent).stderr == ""
     return out
 
 
@@ -65,7 +63,6 @@ def requirements(handout):
     return [Requirement(line) for line in lines if line and not line.startswith("#")]
 
 
-@cache
 def students_python(tmp_path_factory, posix=True):
     """A new environment that can import what requirements.txt brings and no more, so not the grader.
 

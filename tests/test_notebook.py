@@ -111,9 +111,17 @@ def test_the_latest_run_of_a_cell_counts(notebook, cell_id):
 
 def test_an_import_added_later_serves_the_cells_that_ran_before(notebook):
     notebook.write("init_params", "    math.pi\n" + RIGHT["init_params"], "init")
-    assert "math" in notebook.check("init_params")
+    assert "'math' is not defined" in notebook.check("init_params") and "Did you skip one?" in notebook.html
     notebook.run("import math\nimport torch", "imports")
     assert notebook.check("init_params").startswith("PASSED")
+
+
+def test_what_was_deleted_from_a_cell_is_gone_as_it_will_be_in_grading(notebook):
+    notebook.run("HALF = 0.5", "constants")
+    notebook.write("squared_loss", "    return HALF * (y_hat - y.view_as(y_hat)) ** 2", "squared_loss")
+    assert notebook.check("squared_loss").startswith("PASSED")
+    notebook.run("QUARTER = 0.25", "constants")
+    assert "'HALF' is not defined" in notebook.check("squared_loss")
 
 
 def test_a_step_says_what_it_waits_for(notebook):
@@ -129,7 +137,8 @@ def test_variables_and_random_state_are_left_alone(notebook):
     notebook.run("import numpy, random")
     state = (
         "print(hash(random.getstate()), hash(numpy.random.get_state()[1].tobytes()),"
-        " hash(torch.get_rng_state().numpy().tobytes()), [(k, id(v)) for k, v in globals().items() if k[0] != '_'])"
+        " hash(torch.get_rng_state().numpy().tobytes()),"
+        " [(k, id(v)) for k, v in globals().items() if k[0] != '_'])"
     )
     before = notebook.run(state)
     assert notebook.check("synthetic_data").startswith("PASSED")

@@ -1,5 +1,6 @@
 """`grader release`: the students' handout, as a folder and as a zip."""
 
+from contextlib import suppress
 from pathlib import Path
 from string import Template
 
@@ -8,6 +9,7 @@ from grader.course import ENGINE, Assignment
 from grader.errors import Unreadable, UsageError
 from grader.files import read_tree, write_atomically, zip_bytes
 from grader.intake.loader import load
+from grader.intake.submission import is_code
 
 TEMPLATES = Path(__file__).with_name("handout")
 # Named one by one: a wheel's engine also holds the bundled course, solutions included.
@@ -36,8 +38,7 @@ def release(assignment: Assignment, out: Path) -> list[str]:
 
 def _handout(assignment: Assignment) -> dict[str, bytes]:
     blank = _current_skeletons(assignment)
-    public = assignment.public_files()
-    _refuse_answers(assignment, public)
+    _refuse_answers(assignment)
     readme = Template((TEMPLATES / "README.md").read_text(encoding="utf-8")).substitute(
         title=assignment.title, name=assignment.name, file=assignment.file, count=len(assignment.steps)
     )
@@ -47,7 +48,7 @@ def _handout(assignment: Assignment) -> dict[str, bytes]:
         ".gitignore": b".venv/\n.grader/\n.ipynb_checkpoints/\n__pycache__/\n",
         ".github/workflows/check.yml": (TEMPLATES / "workflow.yml").read_bytes(),
         **blank,
-        **public,
+        **assignment.public_files(),
         **{f"grader/{path.name}": path.read_bytes() for path in ENGINE.glob("*.py")},
         **read_tree(ENGINE.parent, *(ENGINE / layer for layer in STUDENT_LAYERS)),
     }
@@ -64,17 +65,16 @@ def _current_skeletons(assignment: Assignment) -> dict[str, bytes]:
     return {path.name: text.encode() for path, text in wanted.items()}
 
 
-def _refuse_answers(assignment: Assignment, public: dict[str, bytes]) -> None:
+def _refuse_answers(assignment: Assignment) -> None:
     """An author who tries the exercise tends to leave a worked copy beside the skeleton."""
-    for name, content in public.items():
-        if Path(name).stem == assignment.file and assignment.course / Path(name).parent == assignment.public:
+    skeleton_names = (assignment.skeleton.name, f"{assignment.file}.ipynb")
+    for name, content in read_tree(assignment.public, assignment.public).items():
+        if name in skeleton_names or name.startswith("test_") or not is_code(name):
             continue
-        try:
-            answers = load({Path(name).name: content}, list(assignment.steps)).answers
-        except Unreadable:
-            continue
-        if written := [step for step, answer in answers.items() if answer.state in ("written", "broken")]:
-            raise UsageError(
-                f"{assignment.course / name} holds an answer to {written[0]}, and students would get it. "
-                "Move it out of exercises/."
-            )
+        with suppress(Unreadable):
+            for step, answer in load({name: content}, list(assignment.steps)).answers.items():
+                if answer.state in ("written", "broken"):
+                    raise UsageError(
+                        f"{assignment.public / name} holds an answer to {step}, and students would get it. "
+                        "Move it out of exercises/."
+                    )

@@ -3,14 +3,15 @@
 All text goes through `say`, which keeps it from acting as markup or as a terminal's escape.
 """
 
+import sys
+import textwrap
 from collections.abc import Sequence
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.text import Text
 
-from grader.report.text import plain, step_feedback
-from grader.result import Result, StepResult
+from grader.report.text import key_failures, plain, step_feedback
+from grader.result import Code, Place, Result, StepResult
 
 LABELS = {
     "passed": ("PASS", "green"),
@@ -21,16 +22,24 @@ LABELS = {
 }
 
 
-def say(*parts: str | tuple[str, str], indent: int = 0) -> None:
-    """Prints one paragraph. A part is text, or text and its style."""
+def say(*parts: str | tuple[str, str]) -> None:
+    """Prints one line. A part is text, or text and its style."""
     console = Console()
     text = Text()
     for words, style in ((part, "") if isinstance(part, str) else part for part in parts):
         text.append(plain(words).encode(console.encoding, "backslashreplace").decode(console.encoding), style)
-    if not indent:
-        console.print(text, soft_wrap=True)  # left to the terminal, which keeps a path clickable
-    else:
-        console.print(Padding(text, (0, 0, 0, indent), expand=False))
+    console.print(text, soft_wrap=True)  # wrapping is left to the terminal, which keeps a path clickable
+
+
+def say_block(text: str, indent: int = 2) -> None:
+    """On a screen, long lines wrap at words and keep their indentation."""
+    console = Console()
+    width = min(console.width, 100) if console.is_terminal else sys.maxsize
+    lines = []
+    for line in textwrap.indent(plain(text), " " * indent).split("\n"):
+        margin = line.removesuffix(line.lstrip(" "))[: width // 2]
+        lines.append(textwrap.fill(line, width, subsequent_indent=margin, break_on_hyphens=False))
+    say("\n".join(lines))
 
 
 def start_screen() -> None:
@@ -53,11 +62,17 @@ def show_result(result: Result, order: Sequence[str], asked: str | None, hint_co
         _show_next_move(result, order, asked, hint_command)
     for note in result.notes:
         say(("Note: ", "bold"), note)
+    if set(result.notes) & set(result.flags):  # the loader passed a file over
+        say("To check another file, put its name after `check`.")
     say()
     say("These are the public checks. Hidden checks, on other inputs, decide the grade.")
 
 
-def next_step(result: Result, asked: str | None) -> StepResult | None:
+def is_untouched(result: Result) -> bool:
+    return not result.problem and all(step.status == "todo" and not step.notes for step in result.steps)
+
+
+def _next_step(result: Result, asked: str | None) -> StepResult | None:
     ready = [step for step in result.steps if step.status not in ("passed", "blocked")]
     own = [step for step in result.steps if step.id == asked and step.status != "blocked"]
     return next((step for step in own or ready if step.status != "passed"), None)
@@ -78,30 +93,37 @@ def _show_progress(result: Result, order: Sequence[str]) -> None:
 
 
 def _show_next_move(result: Result, order: Sequence[str], asked: str | None, hint_command: str) -> None:
-    step = next_step(result, asked)
+    step = _next_step(result, asked)
     if step is None:
         if asked:
             say((f"{asked} passes.", "bold green"), " Check without --step to see what comes next.")
         else:
             say(("Every step passes. Well done!", "bold green"), f" Hand in {result.file}.")
         return
-    if not asked and all(other.status == "todo" and not other.notes for other in result.steps):
+    if not asked and is_untouched(result):
         say(("Welcome! ", "bold green"), "Nothing is written yet, so nothing is wrong yet.\n")
-    places = [check.place for check in step.checks if check.place and not check.code]
-    place = places[0] if places else step.code.start if step.code else result.file
+    failure = next((check for check in key_failures(step) if check.place), None)
+    place = failure.place if failure else step.code.start if step.code else result.file
     verb = {"todo": "write", "failed": "fix"}.get(step.status, "ask your instructor about")
-    say((f"Next: {verb} {step.id}", "bold"), f" (step {order.index(step.id) + 1}) in {place}")
-    say()
-    if step.status != "todo" or step.notes:
-        say(step_feedback(step), indent=2)
-    elif step.code:
-        say(
-            "Read the lesson above it and its docstring, replace the TODO with your code, and save.", indent=2
-        )
-    else:
-        say(f"There is no function named {step.id} in the file. Copy it from the skeleton.", indent=2)
+    say((f"Next: {verb} {step.id}", "bold"), f" (step {order.index(step.id) + 1}) in {place}\n")
+    feedback = step_feedback(step)
+    if failure and (line := plain(_line_at(failure.place, failure.code or step.code))) not in feedback:
+        say("    ", (line[:200], "cyan"), "\n")
     if step.output:
-        say("\nYour code printed:", indent=2)
-        say("\n".join(step.output.splitlines()[:8]), indent=4)
+        say_block(
+            "Your code printed:\n" + textwrap.indent("\n".join(step.output.splitlines()[:5]), "  ") + "\n"
+        )
+    if step.status != "todo" or step.notes:
+        say_block(feedback)
+    elif step.code:
+        say_block("Read the lesson above it and its docstring, replace the TODO with your code, and save.")
+    else:
+        say_block(f"There is no function named {step.id} in the file. Copy it from the skeleton.")
     if step.status != "error":
         say(f"\nStuck? {hint_command} {step.id}")
+
+
+def _line_at(place: Place | None, code: Code | None) -> str:
+    if not (place and code and (place.file, place.cell) == (code.start.file, code.start.cell)):
+        return ""
+    return dict(enumerate(code.text.split("\n"), code.start.line)).get(place.line, "").strip()

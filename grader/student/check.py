@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from grader.course import Assignment, assignment_names
 from grader.errors import Unreadable, UsageError
@@ -14,9 +15,10 @@ from grader.judge.start import open_judge
 from grader.report import terminal
 from grader.result import Result
 from grader.student.progress import record, require_step, state_folder
-from grader.student.work import choose_assignment, read_files, work_folder
+from grader.student.work import read_files, work_folder
 
-__all__ = ["check", "choose_assignment", "watch"]
+if TYPE_CHECKING:
+    from grader.judge.grading import Judge
 
 # Polling needs no thread, and works on Docker, WSL and network folders, where change events get lost.
 POLL_SECONDS = 0.02
@@ -26,7 +28,7 @@ def check(assignment: Assignment, path: Path | None, step: str | None) -> Result
     step = step and require_step(assignment, step)
     files = _read(assignment, path)
     with open_judge(assignment) as judge:
-        result = judge.grade(files, "you", [step] if step else [])
+        result = _grade(judge, files, step)
     _present(assignment, result, path, step)
     return result
 
@@ -36,6 +38,7 @@ def watch(assignment: Assignment, path: Path | None, step: str | None) -> None:
     root = work_folder(path)
     files = _read(assignment, path)
     checked = None
+    terminal.say("Starting; only the first check takes a few seconds.")
     with suppress(KeyboardInterrupt), open_judge(assignment) as judge:
         while True:
             folders = {root, *((root / name).parent for name in files)}
@@ -44,7 +47,7 @@ def watch(assignment: Assignment, path: Path | None, step: str | None) -> None:
                 files = _read(assignment, path)
                 if files != checked:
                     terminal.show_busy()
-                    result = judge.grade(files, "you", [step] if step else [])
+                    result = _grade(judge, files, step)
                     terminal.start_screen()
                     _present(assignment, result, path, step)
                     terminal.say(
@@ -62,6 +65,16 @@ def _read(assignment: Assignment, path: Path | None) -> dict[str, bytes]:
         return read_files(assignment, path)
     except Unreadable as problem:
         raise UsageError(str(problem)) from None
+
+
+def _grade(judge: "Judge", files: dict[str, bytes], step: str | None) -> Result:
+    only = [step] if step else []
+    result = judge.grade(files, "you", only)
+    # Both skeletons are blank, and somebody at a terminal will want the script.
+    script = next((name for name in files if Path(name).name == judge.assignment.skeleton.name), None)
+    if script and script != result.file and terminal.is_untouched(result):
+        return judge.grade({script: files[script]}, "you", only)
+    return result
 
 
 def _present(assignment: Assignment, result: Result, path: Path | None, step: str | None) -> None:

@@ -3,12 +3,12 @@
 import textwrap
 
 from grader.course import Assignment
-from grader.report.text import plain
+from grader.report.terminal import say_block
 from grader.student.progress import recall, remember, require_step
 
 
 def hint(assignment: Assignment, step: str | None) -> None:
-    print(next_hint(assignment, step))
+    say_block(next_hint(assignment, step), indent=0)
 
 
 def next_hint(assignment: Assignment, step: str | None) -> str:
@@ -30,4 +30,4 @@ def next_hint(assignment: Assignment, step: str | None) -> str:
         "",
         "Try that first; ask again for the next one." if seen < len(hints) else "That is the last one.",
     ]
-    return plain("\n".join(lines))
+    return "\n".join(lines)

@@ -24,9 +24,10 @@ LAUNCH = (
 class StepChecker:
     def __init__(self, course: Path, name: str) -> None:
         self._course, self._name = course, name
-        self._shell: Any = get_ipython()
+        shell: Any = get_ipython()
+        self._history: list[str] = shell.history_manager.input_hist_raw
         self._cell_ids: dict[int, str] = {}  # by run number, where the editor sends them
-        self._shell.events.register("pre_run_cell", self._note_cell)
+        shell.events.register("post_run_cell", self._note_cell)
         self._start()
 
     def check(self, step: str) -> None:
@@ -37,13 +38,14 @@ class StepChecker:
         """Show one more hint for this step."""
         self._ask({"action": "hint", "step": str(step)})
 
-    def _note_cell(self, info: Any) -> None:
-        if info.store_history and info.cell_id:
-            self._cell_ids[len(self._shell.history_manager.input_hist_raw) - 1] = info.cell_id
+    def _note_cell(self, ran: Any) -> None:
+        if ran and ran.info.store_history and ran.info.cell_id:
+            self._cell_ids[len(self._history) - 1] = ran.info.cell_id
 
     def _runs(self) -> list[tuple[int, str, str]]:
-        history = self._shell.history_manager.input_hist_raw
-        return [(n, self._cell_ids.get(n, source), source) for n, source in enumerate(history) if source]
+        return [
+            (n, self._cell_ids.get(n, source), source) for n, source in enumerate(self._history) if source
+        ]
 
     def _start(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as the process)

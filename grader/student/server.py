@@ -87,6 +87,8 @@ def _next_move(assignment: Assignment, result: Result, step_id: str) -> str:
         return f"Go back to {step.waits_for[0]}: run its cell, and then its check."
     if step.status == "error":
         return "Please show this to your instructor."
+    if step.code is None or any("NameError" in check.message for check in step.checks):
+        return "The check sees only the cells that have run since the kernel started. Did you skip one?"
     if step.status != "passed":
         return f'Edit the function, run its cell, then this one. Stuck? Run step_checker.hint("{step_id}")'
     last = step_id == list(assignment.steps)[-1]
