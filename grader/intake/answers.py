@@ -39,10 +39,11 @@ def describe(step: str, slicer: Slicer, *, live: bool) -> Answer:
     if earlier and not live and not last.source.parent:  # in a kernel, running a cell again is the normal way
         places = "; ".join(str(workspace.listing.place(one.source.lines[0])) for one in earlier)
         notes.append(
-            f"{step} is defined more than once. The last definition counts ({code.start}), not the earlier ({places})."
+            f"{step} is defined more than once. "
+            f"The last definition counts ({code.start}), not the earlier ({places})."
         )
-    piece = last.source.piece
-    if error := piece.error or parsing.compile_error(last.source.node):
+    piece, node = last.source.piece, last.source.node
+    if error := parsing.compile_error([node], code.text.split("\n")) if node else piece.error:
         number = min(max(error.lineno or 1, 1), len(piece.lines))
         message = _explain(error, piece.lines[number - 1], workspace, piece.offset)
         return Answer("broken", code, None, message, workspace.listing.place(piece.offset + number), notes)
@@ -89,11 +90,13 @@ def _near_misses(step: str, workspace: Workspace, *, missing: bool) -> Iterator[
     similar = get_close_matches(step.lower(), defined, n=1, cutoff=0.8)
     for key in similar or [key for key in defined if missing and step.lower() in key][:1]:
         name, unit = defined[key]
-        yield f"There is a {name} at {listing.place(unit.lines[0])}. If that is your answer, rename it to {step}."
+        place = listing.place(unit.lines[0])
+        yield f"There is a {name} at {place}. If that is your answer, rename it to {step}."
     heading = re.compile(rf"\bdef[ \t]+{step}[ \t]*\(")
     for cell in workspace.document.cells:
         if not cell.is_code and heading.search(cell.text):
-            yield f"{step} is written in a text cell ({workspace.document.file}, cell {cell.number}), which does not run. Make it a code cell."
+            where = f"{workspace.document.file}, cell {cell.number}"
+            yield f"{step} is written in a text cell ({where}), which does not run. Make it a code cell."
     real = {
         event.unit.piece.offset + event.unit.names.definitions[step].lineno
         for event in history[step]
@@ -101,10 +104,11 @@ def _near_misses(step: str, workspace: Workspace, *, missing: bool) -> Iterator[
     }
     for number, line in enumerate(listing.lines, 1):
         if step in line and number not in real and heading.search(line) and "run_cell_magic" not in line:
+            place = listing.place(number)
             if line.lstrip().startswith("#"):
-                yield f"{step} is commented out at {listing.place(number)}. Remove the # signs to have it graded."
+                yield f"{step} is commented out at {place}. Remove the # signs to have it graded."
             elif missing or not line[0].isspace():
                 yield (
-                    f"{step} at {listing.place(number)} is inside a string, a class, another function or a cell that is "
+                    f"{step} at {place} is inside a string, a class, another function or a cell that is "
                     "not Python. Move it to the top level to have it graded."
                 )

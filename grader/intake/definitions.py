@@ -24,7 +24,7 @@ class Definition:
 
     @property
     def is_stub(self) -> bool:
-        return isinstance(self.node, ast.FunctionDef) and all(map(_does_nothing, self.node.body))
+        return isinstance(self.node, ast.FunctionDef | ast.ClassDef) and _does_nothing(self.node)
 
 
 def find_definitions(step: str, workspace: Workspace) -> list[Definition]:
@@ -88,6 +88,9 @@ def _may_make_function(event: Event) -> bool:
 
 def _does_nothing(statement: ast.stmt) -> bool:
     match statement:
+        case ast.FunctionDef(body=body) | ast.ClassDef(body=body):
+            inherits_all = getattr(statement, "bases", None) and ast.FunctionDef not in map(type, body)
+            return not inherits_all and all(map(_does_nothing, body))
         case ast.Pass() | ast.Expr(ast.Constant()):
             return True
         case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):

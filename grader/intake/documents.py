@@ -1,6 +1,5 @@
 """Reads the bytes of a script or notebook as cells of text."""
 
-import json
 import re
 from dataclasses import dataclass
 from importlib.util import decode_source
@@ -16,8 +15,10 @@ MAX_CODE_CHARACTERS = 500_000
 
 _JSON = re.compile(rb'\s*\{\s*(?:"|<{7}|\Z)')
 _CONFLICT_IN_CODE = re.compile(r"^<{7} ", re.MULTILINE), re.compile(r"^>{7} ", re.MULTILINE)
-# Jupyter writes these into outputs, but they are not JSON. No string can hold the line break after them.
+# Python's json module writes these two, and msgspec refuses them. The line break cannot be inside a string.
 _NOT_A_NUMBER = re.compile(rb" (?:NaN|-?Infinity)(?=,?\r?\n)")
+_HALF_A_PAIR = re.compile(rb"(\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+_PICTURE = re.compile(r"\(data:image/\w+;base64,[\w+/=]+\)")  # in the text cells of Colab's export
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _EXPORTS = {b"%pdf": "a PDF", b"<!doctype": "a web page (HTML)", b"<html": "a web page (HTML)"}
 HAND_IN = "Hand in the notebook (.ipynb) or script (.py) itself."
@@ -52,8 +53,8 @@ class _JsonCell(msgspec.Struct):
     """Fields that are not named here, such as outputs, are skipped without being built."""
 
     cell_type: str
-    source: msgspec.Raw = msgspec.Raw(b'""')
-    input: msgspec.Raw = msgspec.Raw()  # the code in format 3
+    source: str | list[str] | None = None
+    input: str | list[str] | None = None  # the code in format 3
 
 
 class _Worksheet(msgspec.Struct):
@@ -87,7 +88,7 @@ def read_document(path: str, data: bytes) -> Document:
         text = ""
     if text.count("\0") * 10 >= len(text):
         raise Unreadable(f"{file} cannot be decoded as text. Save it as UTF-8.")
-    return Document(file, [Cell(None, clean(text))])
+    return Document(file, [Cell(None, clean(_PICTURE.sub("", text)))])
 
 
 def refuse_export(file: str, data: bytes) -> None:
@@ -104,14 +105,15 @@ def _notebook_cells(file: str, data: bytes) -> list[Cell]:
         try:
             notebook = msgspec.json.decode(data, type=_Notebook)
         except msgspec.DecodeError:
-            notebook = msgspec.json.decode(_NOT_A_NUMBER.sub(b" 0", data), type=_Notebook)
+            data = _HALF_A_PAIR.sub(lambda found: found[1] or rb"\ufffd", _NOT_A_NUMBER.sub(b" 0", data))
+            notebook = msgspec.json.decode(data, type=_Notebook)
         cells = notebook.cells or [cell for sheet in notebook.worksheets for cell in sheet.cells]
         if not cells:
             raise Unreadable(f"{file} is empty: it has no cells.")
         return [
             Cell(
                 number,
-                clean("".join(json.loads(str(cell.input or cell.source, "utf-8")) or "")),
+                clean("".join(cell.input or cell.source or "")),
                 cell.cell_type == "code",
             )
             for number, cell in enumerate(cells, 1)
@@ -120,7 +122,7 @@ def _notebook_cells(file: str, data: bytes) -> list[Cell]:
         raise Unreadable(f"{file} is nested deeper than the limit of the JSON reader.") from None
     except UnicodeError:
         raise Unreadable(f"{file} cannot be decoded as text. Save it as UTF-8.") from None
-    except (ValueError, TypeError, msgspec.DecodeError) as error:
+    except msgspec.DecodeError as error:
         if b"\n=======" in data and b"<<<<<<< " in data:
             raise _conflict(file) from None
         raise Unreadable(f"{file} is damaged or cut short, and is not a valid notebook ({error}).") from None

@@ -21,7 +21,11 @@ from grader.intake.units import Unit, assemble
 from grader.intake.workspace import Workspace
 
 MAX_CANDIDATES = 8
-_CLUTTER = re.compile(r"(^|/)(\._|\.ipynb_checkpoints/|__MACOSX/)")
+_CLUTTER = re.compile(
+    r"(^|/)(\._|\.ipynb_checkpoints/|__MACOSX/"
+    # A course's own files, which come along when a whole handout or checkout is handed in.
+    r"|(exercises|solutions)/(_shared/|[^/]+/test_)|solutions/[^/]+/(reference\.py|samples/))"
+)
 
 
 @dataclass(frozen=True)
@@ -74,22 +78,20 @@ def load(files: Mapping[str, bytes], steps: Sequence[str]) -> Program:
     ]
     if best is None or (lost and not best.attempts):
         raise next(iter([*lost, *problems.values()]), None) or _no_code(files)
-    flags = [
-        f"{error} {clean(best.program.file)} was graded."
-        for error in (lost if best.attempts else problems.values())
-    ]
+    graded = clean(best.program.file)
+    flags = [f"{error} {graded} was graded." for error in (lost if best.attempts else problems.values())]
     rivals = [clean(copy.program.file) for copy in copies if copy is not best and copy.work - best.work]
     if rivals:
-        flags.append(
-            f"There are several worked copies that differ. {clean(best.program.file)} was graded, and not {', '.join(rivals)}."
-        )
+        flags.append(f"Several worked copies differ. {graded} was graded, and not {', '.join(rivals)}.")
     return replace(best.program, notes=best.program.notes + flags, flags=flags)
 
 
-def load_cells(cells: Sequence[str], steps: Sequence[str], file: str) -> Program:
-    """The code cells that a live kernel has run, in that order."""
+def load_cells(
+    cells: Sequence[str], steps: Sequence[str], file: str, helpers: Mapping[str, bytes] | None = None
+) -> Program:
+    """The code cells that a live kernel has run, in that order, and the files beside the notebook."""
     document = Document(clean(file), [Cell(number, clean(text)) for number, text in enumerate(cells, 1)])
-    return _load(file, document, {}, steps, live=True).program
+    return _load(file, document, helpers or {}, steps, live=True).program
 
 
 def _load(
@@ -126,7 +128,7 @@ def _candidates(
 ) -> list[tuple[str, Document]]:
     """The files that are worth parsing, judged by the step names in their text."""
     names = "|".join(map(re.escape, steps))
-    defines = re.compile(rf"(?:def|class)[ \t]+({names})\b|\n[ \t]*+({names})[ \t]*=")
+    defines = re.compile(rf"(?:(?:def|class)[ \t]+|\nfrom .*?)({names}|\*)(?!\w)|\n[ \t]*+({names})[ \t]*=")
     found = []
     paths = [path for path in files if is_code(path)]
     for path in paths:

@@ -36,14 +36,16 @@ class Event(NamedTuple):
 class Module:
     """The graded file (its name is ""), or a helper module beside it."""
 
-    def __init__(self, name: str, workspace: "Workspace") -> None:
-        self.name = name
+    def __init__(self, name: str, package: Path, workspace: "Workspace") -> None:
+        self.name, self.package = name, package
         self.units: list[Unit] = []
         self.history: defaultdict[str, list[Event]] = defaultdict(list)
         self.stars: list[tuple[Unit, Path]] = []  # of libraries, whose names are not known
         self.submodules: dict[Path, Unit] = {}
         self.configured_by: list[Unit] = []  # units of other modules that change its globals
         self._workspace = workspace
+        self._binder: dict[str, Unit] = {}  # the latest
+        self._holders: defaultdict[str, list[tuple[str, Unit]]] = defaultdict(list)  # after a = [b], b's is a
 
     def add(self, unit: Unit) -> None:
         unit.index = len(self.units)
@@ -65,6 +67,13 @@ class Module:
         certain = not unit.parent and unit.node is not None and not isinstance(unit.node, ast.Try | ast.Match)
         for name, kind in [(name, self._kind(unit, name)) for name in unit.names.binds]:
             self.history[name].append(Event(unit, "binds" if certain else "may bind", kind))
+            self._binder[name] = unit
+            if certain:
+                self._holders.pop(name, None)
+        if isinstance(unit.node, ast.Assign) and not unit.names.first_call:
+            self._workspace.spend(len(unit.reads) * len(unit.names.binds))
+            for held in unit.reads.keys() - unit.names.binds.keys():
+                self._holders[held] += [(name, unit) for name in unit.names.binds]
 
     def public_names(self) -> list[str]:
         return [name for name, events in self.history.items() if events and not name.startswith("_")]
@@ -164,7 +173,7 @@ class Module:
         for event in self.history[path[0]][-1:]:
             self._workspace.spend(len(event.unit.reaches))
             yield from sorted(event.unit.reaches, key=lambda unit: unit.index)
-            for origin in event.unit.names.binds.get(path[0], ()):
+            for origin in self._binder.get(path[0], event.unit).names.binds.get(path[0], ()):
                 if not origin[0]:
                     yield from self._code(origin + path[1:], hops)
 
@@ -181,7 +190,7 @@ class Module:
                     changes_arguments = True
                 elif use.kind == "bind" and module is self:
                     if unit.weight < TRAINING or not self.history[use.path[0]]:
-                        self.history[use.path[0]].append(Event(unit, "may bind", OTHER))
+                        self.history[use.path[0]].append(Event(unit, "may bind", LITERAL))
                 elif unit.weight == PLAIN:
                     module._change(unit, use)
         for use in uses if changes_arguments and unit.weight == PLAIN else ():
@@ -206,7 +215,13 @@ class Module:
         # Calling a function of a module, such as plt.show(), changes nothing that an answer needs.
         if use.kind == "assign" or last.kind not in (IMPORT, SCALAR):
             events.append(Event(unit, "changes", last.kind))
-        for origin in last.unit.names.binds.get(use.path[0], ()) if hops else ():
+            holders = self._holders[use.path[0]] if unit.weight == PLAIN and last.kind != IMPORT else []
+            self._workspace.spend(len(holders))
+            for name, binder in holders:
+                if self._binder[name] is binder and self.history[name][-1].unit is not unit:
+                    self.history[name].append(self.history[name][-1]._replace(unit=unit, role="changes"))
+        binder = self._binder.get(use.path[0], last.unit)
+        for origin in binder.names.binds.get(use.path[0], ()) if hops else ():
             self._change(unit, use._replace(path=origin + use.path[1:]), hops - 1)
 
     def _kind(self, unit: Unit, name: str) -> str:
@@ -217,9 +232,9 @@ class Module:
                 return IMPORT
             if ITEM not in origin and self.history[origin[0]]:
                 return self.history[origin[0]][-1].kind
-        if not isinstance(unit.node, ast.Assign | ast.AnnAssign):
+        if isinstance(unit.node, ast.For | ast.While | ast.With):
             return OTHER
-        match unit.node.value:
+        match getattr(unit.node, "value", None):
             case ast.Constant(None):
                 return NONE
             case ast.Constant():
@@ -241,7 +256,7 @@ def _is_reuse(name: str, base: Event, event: Event, late: bool) -> bool:
     if unit.weight > PLAIN:
         return True
     sets_up = name not in unit.names.binds
-    alike = event.kind == base.kind or {base.kind, event.kind} == {SCALAR, LITERAL}
+    alike = event.kind in (base.kind, SCALAR, LITERAL, EMPTY)
     return not (alike or sets_up or base.kind == EMPTY or name in unit.reads)
 
 

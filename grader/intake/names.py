@@ -194,7 +194,8 @@ class Names:
     def _assign(self, node: ast.Assign | ast.AnnAssign) -> None:
         if isinstance(node, ast.AnnAssign):
             self._annotation(node.annotation)
-        targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+        targets: list[ast.expr] = node.targets if isinstance(node, ast.Assign) else [node.target]
+        pairs: list[tuple[list[ast.expr], ast.expr]]
         match targets, node.value:
             case [ast.Tuple(names)], ast.Tuple(values) if len(names) == len(values):
                 pairs = [([name], value) for name, value in zip(names, values, strict=True)]
@@ -307,7 +308,7 @@ class Names:
                 self._bind(alias.asname or alias.name, path)
             else:
                 self._bind(path[1], path[:2])
-                self.submodules += [path[:length] for length in range(3, len(path) + 1)]
+                self.submodules += [] if self._later else [path[:n] for n in range(3, len(path) + 1)]
             self._use("mention", path, node)
 
     def _result(self, node: ast.Return | ast.Yield) -> None:

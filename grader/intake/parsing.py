@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -42,21 +42,23 @@ class Piece:
         return start, self._starts[(node.end_lineno or 1) - 1] + (node.end_col_offset or 0)
 
 
-def parse(lines: list[str], offset: int) -> list[Piece]:
+def parse(lines: list[str], offset: int) -> Iterable[Piece]:
     whole = _piece(lines, offset)
-    return list(_recover(lines, offset)) if whole.error else [whole]
+    return _recover(lines, offset) if whole.error else [whole]
 
 
 def compiled(lines: list[str], offset: int) -> Piece:
     piece = _piece(lines, offset)
-    piece.error = piece.error or compile_error(*piece.body)
+    piece.error = piece.error or compile_error(piece.body, lines)
     return piece
 
 
-def compile_error(*statements: ast.stmt | None) -> SyntaxError | None:
+def compile_error(body: list[ast.stmt], lines: list[str]) -> SyntaxError | None:
     """The errors that the parser lets through, such as a `return` outside a function."""
+    if any("finally" in line for line in lines):  # nested, these take exponential time: left to the sandbox
+        return None
     try:
-        compile(ast.Module(list(filter(None, statements)), []), "<answer>", "exec", dont_inherit=True)
+        compile(ast.Module(body, []), "<answer>", "exec", dont_inherit=True)
     except SyntaxError as error:
         return error.with_traceback(None)
     return None
@@ -98,13 +100,11 @@ def _recover(lines: list[str], offset: int, *, in_guard: bool = False) -> Iterat
 
 def _sound_head(piece: Piece) -> Piece:
     """A line indented by mistake is not the fault of the statement above it, unless it is in its body."""
-    if isinstance(piece.error, IndentationError) and 0 < (at := (piece.error.lineno or 0) - 1) < len(
-        piece.lines
-    ):
-        if _DEFINITION.match(piece.lines[at]) or not _DEFINITION.match(piece.lines[0]):
-            head = _piece(piece.lines[:at], piece.offset)
-            return piece if head.error else head
-    return piece
+    at = (piece.error.lineno or 0) - 1 if isinstance(piece.error, IndentationError) else 0
+    if not 0 < at < len(piece.lines):
+        return piece
+    in_body = _DEFINITION.match(piece.lines[0]) and not _DEFINITION.match(piece.lines[at])
+    return piece if in_body or (head := _piece(piece.lines[:at], piece.offset)).error else head
 
 
 def _scan(lines: list[str], start: int, stop: int) -> list[str]:

@@ -88,9 +88,9 @@ class Slicer:
         missing |= set() if self.definitions[step] else {step}
         plan = [Statement(1, "", (name,), name) for name in sorted(missing & replaced)]
         helpers = {name for needs in found.values() for name in needs.helpers}
-        plan += [
-            Statement(1, "pass", module=name) for name in sorted(helpers)
-        ]  # even if nothing else is needed
+        for name in sorted(helpers):  # each must exist, even if nothing in it is needed
+            package = ".".join(self.workspace.modules[name].package)
+            plan.append(Statement(1, f"__package__ = {package!r}", module=name))
         for name in sorted({unit.module for unit in found}):
             plan += self._module_plan(self.workspace.modules[name], found, replaced)
         return plan
@@ -163,11 +163,12 @@ class Slicer:
 
     def follow(self, reader: Unit, path: Path, later: bool, needs: Needs) -> None:
         """Adds what `path` leads to, through aliases and into helper modules, but not past a step."""
+        waiting: list[tuple[Module, Unit | None, Path, bool, bool]]
         waiting = [(self.workspace.modules[reader.module], reader, path, later, True)]
         seen = set()
         while waiting:
             module, unit, path, later, certain = entry = waiting.pop()
-            self.workspace.spend(1)
+            self.workspace.spend(5)  # this is the dearest kind
             if entry in seen:
                 continue
             seen.add(entry)
@@ -187,6 +188,8 @@ class Slicer:
                 waiting += [(helper, None, rest, True, certain)] if rest else []
                 continue
             name, events = path[0], self._events(module, unit, path, later, needs)
+            if unit is reader and not later:  # behind an alias, the alias's own unit asks for them
+                needs.now += [event.unit for event in events]
             binders = [event.unit for event in events if event.role != "changes"]
             origins = {tuple(binder.names.binds.get(name, ())) for binder in binders}
             certain = certain and len(origins) == 1 and (len(binders) == 1 or all(origins))
@@ -202,7 +205,6 @@ class Slicer:
         name, is_step = path[0], not module.name and path[0] in self.definitions
         if reader and not later:
             events = module.at(name, reader.index)
-            needs.now += [event.unit for event in events]
         else:
             events, reuses = module.eventually(name, reader)
             if is_step:
@@ -222,6 +224,6 @@ class Slicer:
             needs.steps |= {name} if is_step and not self.definitions[name] else set()
             if name in _OFTEN_REPLACED or not hasattr(builtins, name):
                 self.workspace.spend(len(module.stars))
-                needs.now += [unit for unit, _ in module.stars]
+                needs.later += [(unit, "*") for unit, _ in module.stars]
                 needs.starred.append((module, path))
         return events

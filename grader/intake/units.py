@@ -1,11 +1,11 @@
-"""Cuts code into units, the smallest parts that can be run or left out, and puts chosen ones together again."""
+"""Cuts code into units, the smallest parts that can be run or left out, and puts chosen ones together."""
 
 import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 from grader.intake import magics, parsing
@@ -14,8 +14,10 @@ from grader.intake.names import ARGUMENT, Names, Path
 from grader.intake.parsing import Piece
 from grader.intake.program import Listing
 
+MAX_STATEMENTS = 10_000
 _BROKEN_BINDS = re.compile(
-    r"^[ \t]*+(?:async +)?(?:def|class)[ \t]+(\w+)|\A[ \t]*+(?:(\w[\w, ]*+)(?::[^=\n]*)?=|(?:from \S+ )?import (.*))",
+    r"^[ \t]*+(?:async +)?(?:def|class)[ \t]+(\w+)"
+    r"|\A[ \t]*+(?:(\w[\w, ]*+)(?::[^=\n]*)?=|(?:from \S+ )?import (.*))",
     re.MULTILINE,
 )
 
@@ -74,7 +76,8 @@ def read_units(cell: Cell, file: str, listing: Listing, module: str, package: Pa
     lines = magics.without_cell_magics(written, script=cell.number is None)
     lines = parsing.dedent(lines) if cell.number else lines
     cutters = (_Cutter(piece, module, package, listing) for piece in parsing.parse(lines, offset))
-    units = [unit for cutter in cutters for unit in cutter.units()]
+    # One past the limit is enough for the caller to refuse the file.
+    units = list(islice((unit for cutter in cutters for unit in cutter.units()), MAX_STATEMENTS + 1))
     _join_loose_ends(units, lines, offset)
     return units
 

@@ -1,0 +1,167 @@
+"""What holds for any source: the loader answers or refuses, and what it keeps behaves as the whole did."""
+
+import json
+from contextlib import suppress
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.errors import Unreadable
+from grader.intake.loader import load, load_cells
+
+STEPS = ["first", "second"]
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+
+FRAGMENTS = [
+    *(
+        "def first(a):",
+        "def second(a=first):",
+        "class first:",
+        "first = ",
+        "second",
+        "lambda: ",
+        "return ",
+        "@",
+    ),
+    *("if a:", "else:", "try:", "except:", "with a as b:", "for a in b:", "global a", "a.append(1)", "a = 1"),
+    *(
+        'if __name__ == "__main__":',
+        "import tools, a.b",
+        "from tools import *",
+        "from . import first",
+        "pass",
+    ),
+    *("%time ", "%%time", "%%bash", "!ls", "?", "# %%", "# Commented out IPython magic", "# "),
+    "get_ipython().run_cell_magic('time', '', 'def first(): \\ud800')",
+    *"()[]'\\;\t\f\r\0\ud800é",
+    '"""',
+    *["\n", "\n    "] * 8,
+]
+sources = st.lists(st.sampled_from(FRAGMENTS), max_size=30).map("".join)
+names = st.sampled_from("abc")
+TEMPLATES = [
+    "{0} = [{n}]",
+    "{0} = {1} + {2}",
+    "{0}.append({n})",
+    "{0} = {1}",
+    "{0}[0] += {1}[0]; unused = 0",
+    "{0}, {1} = {1} + [{n}], [{n}]",
+    "for i in range(2):\n    {0}.append(i + len({1}))",
+    "if len({0}) > 1:\n    {1} = [{n}]\nelif {n} > 4:\n    {2}.append(\n{n})\nelse:\n    {0} = [0]",
+    "try:\n    {0} = [{1}[2]]\nexcept IndexError:\n    {0} = [{n}]",
+    "def grow({0}):\n    {0}.append({1}[0])\ngrow({2})",
+    "def reset():\n    global {0}\n    {0} = [{1}[-1] + {n}]\nreset()",
+    "{0} = [{1} + {n} for {1} in {2}]",
+]
+statements = st.builds(
+    lambda template, used, n: template.format(*used, n=n),
+    st.sampled_from(TEMPLATES),
+    st.tuples(names, names, names),
+    st.integers(0, 9),
+)
+
+
+def run(program, step):
+    namespace = {}
+    for statement in program.plan(step):
+        exec(statement.source, namespace)
+    return namespace[step]()
+
+
+def as_notebook(cells):
+    return json.dumps({"cells": [{"cell_type": "code", "source": cell} for cell in cells]}).encode()
+
+
+def assert_usable(program):
+    """Encoding fails on any text that is not valid Unicode."""
+    plans = [program.plan(step, frozenset(replaced)) for step in STEPS for replaced in ([], STEPS)]
+    msgspec.json.encode([program.answers, program.notes, program.flags, plans])
+    for statement in (statement for plan in plans for statement in plan):
+        assert not statement.source or (program.locate(statement.line) and program.excerpt(statement.line))
+    assert (program.locate(0), program.excerpt(10**30), program.text(-1)) == (None, None, "")
+
+
+@seeded
+@given(st.lists(sources, min_size=1, max_size=3), sources)
+def test_any_text_loads(cells, helper):
+    helpers = {"tools.py": helper.encode(errors="replace")}
+    assert_usable(load_cells(cells, STEPS, "work.ipynb", helpers))
+    assert_usable(load({"work.ipynb": as_notebook(cells), **helpers}, STEPS))
+
+
+@seeded
+@given(st.binary(max_size=8), st.integers(0, 90), st.sampled_from(["work.py", "work.ipynb"]))
+def test_damaged_bytes_load_or_are_refused(noise, position, name):
+    whole = (
+        as_notebook(["def first():\n    return 1"]) if name.endswith("nb") else b"# coding: utf-8\nfirst = 1"
+    )
+    with suppress(Unreadable):
+        assert_usable(load({name: whole[:position] + noise + whole[position + 1 :]}, STEPS))
+
+
+@seeded
+@given(st.lists(statements, max_size=8), names, st.integers(0, 8))
+def test_a_slice_computes_what_the_whole_file_does(body, name, position):
+    body.insert(position, f"def first():\n    return {name}")
+    source = "\n".join(["a = [1]\nb = [2]\nc = [3]", *body])
+    exec(source, whole := {})
+    assert run(load({"work.py": source.encode()}, STEPS), "first") == whole["first"]()
+
+
+@seeded
+@given(
+    st.lists(st.sampled_from([*"()[]'\":=\\ \t", '"""', "\n", "\n  ", "x", "return"]), max_size=6).map(
+        "".join
+    )
+)
+def test_damage_inside_one_function_spares_the_next(damage):
+    source = f'def first():\n    x = {damage} 1\n\n\ndef second():\n    """Two."""\n    return 2\n'
+    assert run(load({"work.py": source.encode()}, STEPS), "second") == 2
+
+
+@seeded
+@given(sources)
+def test_line_ends_and_a_bom_change_nothing(source):
+    text = "import a\n" + source.replace("\r", "").replace("\0", "")
+    plain, windows = (
+        load({"work.py": variant.encode(errors="replace")}, STEPS)
+        for variant in (text, "\ufeff" + text.replace("\n", "\r\n"))
+    )
+    assert (plain.answers, plain.plan("second")) == (windows.answers, windows.plan("second"))
+
+
+def test_in_a_kernel_the_last_run_counts_without_a_note():
+    program = load_cells(["def first(:", "def first(): return 1", "def first(): return 2"], STEPS, "live")
+    assert (run(program, "first"), program.answers["first"].notes) == (2, [])
+
+
+def test_a_replaced_step_leaves_out_what_only_it_needed():
+    program = load_cells(["import a, b", "def first(): a.x()", "def second(f=first): b.x()"], STEPS, "live")
+    plan = [(statement.step, statement.source) for statement in program.plan("second", frozenset(["first"]))]
+    assert plan == [("", "import b"), ("first", ""), ("second", "def second(f=first): b.x()")]
+
+
+@pytest.mark.parametrize(
+    ("files", "limit"),
+    [
+        ({"a.ipynb": as_notebook([""] * 10_001)}, "10,000 cells"),
+        ({"a.ipynb": b'{"metadata":' + b"[" * 100_000}, "nested deeper"),
+        ({"a.py": b"first = a" + b".b()" * 200}, "100 levels"),
+        ({"a.py": b"a;" * 10_001}, "10,000 top-level statements"),
+        ({"a.py": b'f"' + b"{a}" * 10_001 + b'"'}, "10,000 curly braces"),
+        (
+            {"a.py": b"".join(b"def f%d(): f%d()\nf%d()\n" % (n + 1, n, n + 1) for n in range(2000))},
+            "1,000,000 links",
+        ),
+        (
+            {"a.py": b"def first(): pass\nfrom m0 import *"}
+            | {f"m{n}.py": b"from m%d import *" % (n + 1) for n in range(60)},
+            "30 helper modules",
+        ),
+    ],
+)
+def test_past_a_limit_the_refusal_names_it(files, limit):
+    with pytest.raises(Unreadable, match=limit):
+        load(files, STEPS)
