@@ -25,8 +25,13 @@ DONE, FOUND_SOMETHING, WRONG_CALL, FAULT, INTERRUPTED = 0, 1, 2, 3, 130
 def demo(args: Arguments) -> int:
     from grader.author.demo import write_class
 
-    assignment = write_class(args.out / "submissions")
-    paths = [str(args.out / "submissions"), f"--out={args.out / 'results'}", f"--course={assignment.course}"]
+    assignment = load_assignment(BUNDLED, args.assignment)
+    write_class(assignment, args.out / "submissions")
+    paths = [
+        str((args.out / "submissions").resolve()),
+        f"--out={args.out / 'results'}",
+        f"--course={BUNDLED}",
+    ]
     return grade(_parser().parse_args(["grade", assignment.name, *paths]), trusted=True)
 
 
@@ -190,6 +195,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command(demo, "grade a generated sample class")
     add("--out", type=Path, default=Path("grader-demo"), metavar="DIR", help="default: grader-demo")
+    add("--assignment", default="linreg-scratch", help="one of the bundled course (default: %(default)s)")
 
     add = command(check, "students: run the public checks, and see the next move", course, ci)
     add("path", nargs="?", type=Path, metavar="PATH", help="your script or notebook (default: found here)")

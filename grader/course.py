@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from grader.errors import UsageError
-from grader.files import read_tree
+from grader.files import digest, read_tree
 from grader.result import Mistake
 
 T = TypeVar("T")
@@ -108,6 +108,11 @@ class Assignment:
         private = read_tree(self.course, self.private, self.private.with_name("_shared"))
         samples = f"solutions/{self.name}/samples/"
         return self.public_files() | {k: v for k, v in private.items() if not k.startswith(samples)}
+
+
+def engine_digest() -> str:
+    sources = (path for path in ENGINE.rglob("*.py") if not path.is_relative_to(ENGINE / "bundled"))
+    return digest({path.relative_to(ENGINE).as_posix(): path.read_bytes() for path in sources})
 
 
 def assignment_names(course: Path) -> list[str]:

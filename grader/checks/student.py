@@ -21,6 +21,9 @@ _OUT_OF_MEMORY = re.compile("can't allocate memory|not enough memory|std::bad_al
 
 
 class Student:
+    _given: dict[str, object] | None
+    _last_call: tuple[Sequence[str], Sequence[object]]  # the names, and the arguments
+
     def __init__(self, sandbox: Sandbox, program: Program, parameters: Sequence[str]) -> None:
         self._sandbox, self._program, self._parameters = sandbox, program, parameters
         self.charts: list[Chart] = []
@@ -56,8 +59,7 @@ class Student:
     # The rest is for the judge.
 
     def begin_check(self) -> None:
-        self._given: dict[str, object] | None = None
-        self._last_call: tuple[Sequence[str], Sequence[object]] = ((), ())
+        self._given, self._last_call = None, ((), ())
 
     def shown_input(self) -> str:
         names, arguments = self._last_call

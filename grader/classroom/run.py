@@ -14,12 +14,13 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from grader.classroom import store
 from grader.classroom.pool import Task, grade_locally
-from grader.course import ENGINE, Assignment
+from grader.course import Assignment, engine_digest
 from grader.errors import Unreadable, UsageError
 from grader.files import digest
 from grader.gradebook.adjustments import load_adjustments
 from grader.gradebook.late import LateOptions
-from grader.intake.collect import Submission, collect
+from grader.intake.collect import collect
+from grader.intake.submission import Submission
 from grader.judge.outcomes import unreadable
 from grader.result import Result
 from grader.sandbox.launch import Policy, will_confine
@@ -82,11 +83,6 @@ def _judge(
         yield from grade_on_cluster(assignment, tasks, options.scheduler, policy)
     else:
         yield from grade_locally(assignment, tasks, jobs, policy, suites=(True,))
-
-
-def engine_digest() -> str:
-    sources = (path for path in ENGINE.rglob("*.py") if not path.is_relative_to(ENGINE / "bundled"))
-    return digest({path.relative_to(ENGINE).as_posix(): path.read_bytes() for path in sources})
 
 
 class _Run:

@@ -96,8 +96,10 @@ class Forker:
         with suppress(ProcessLookupError):
             os.killpg(self.template.pid, signal.SIGKILL)
         self.template.wait()
-        for handle in filter(None, (self.control, self.line, self.log)):
-            handle.close()
+        self.control.close()
+        self.log.close()
+        if self.line:
+            self.line.close()
 
 
 class Spawner:

@@ -73,7 +73,7 @@ def _warm(settings: Settings) -> None:
     worker.adapt_libraries()
     # Torch sets much up on first use; done here, no sandbox pays for it.
     weights = torch.randn(3, 1, requires_grad=True)
-    ((torch.normal(0.0, 1.0, (4, 3))[torch.randperm(4)] @ weights - 1) ** 2 / 2).mean().backward()  # type: ignore[no-untyped-call]
+    ((torch.normal(0.0, 1.0, (4, 3))[torch.randperm(4)] @ weights - 1) ** 2 / 2).mean().backward()
     values.unpack(values.pack(weights))
     fonts.install()
     gc.freeze()  # a collection in a fork would otherwise touch, and so copy, every page

@@ -56,7 +56,7 @@ class Problem(Struct):
     needed: bool = False  # a top-level statement failed, and the answer then missed what it defines
 
 
-class Tagged(Struct, tag_field="tag", array_like=True, frozen=True):
+class Tagged(Struct, tag_field="tag", array_like=True):
     """A value for which MessagePack has no type of its own."""
 
 

@@ -55,7 +55,7 @@ class Worker:
             return Reply()
         if isinstance(request, Load):
             self.code, self.output = namespace.StudentCode(request), Excerpt()
-            sys.stdout = sys.stderr = io.TextIOWrapper(self.output, "utf-8", "replace", write_through=True)  # type: ignore[type-var]
+            sys.stdout = sys.stderr = io.TextIOWrapper(self.output, "utf-8", "replace", write_through=True)
             seed_everything(request.seed)
         # Left over from an earlier call, either could make a wrong answer look right, or the reverse.
         torch.set_default_dtype(torch.float32)

@@ -1,0 +1,126 @@
+"""An accident inside an answer costs that step, names its cause and line, and leaves the rest alone."""
+
+import json
+import shutil
+
+import pytest
+from answers import STEPS, first_failure, line_of, not_passed, preceded, script, step_of
+from conftest import ROOT
+
+# The code that opens the answer, and what the report must say. The line that is to be named ends in "# here".
+ACCIDENTS = {
+    "endless-loop": ("while True: pass  # here", "still running"),
+    "endless-catch-all": (
+        "while True:\n    try: sum(range(10**12))  # here\n    except BaseException: pass",
+        "still running",
+    ),
+    "long-sleep": ("import time\ntime.sleep(600)  # here", "still running"),
+    "runaway-memory": ("keep = []\nwhile True: keep.append(bytearray(2**27))  # here", "of memory"),
+    "one-huge-tensor": ("torch.ones(2**36)  # here", "of memory"),
+    "recursion": ("def again(): return again()  # here\nagain()", "RecursionError"),
+    "one-huge-file": (
+        "with open('big', 'wb') as f:\n    while True: f.write(bytes(2**22))  # here",
+        "too large|wrote",
+    ),
+    "many-files": ("for n in range(10**7): open(f'{n}', 'w').close()  # here", "wrote more than"),
+    "exit": ("exit()  # here", "ends the program"),
+    "os-exit": ("import os\nos._exit(0)  # here", "exit code 0"),
+    "segfault": ("import ctypes\nctypes.string_at(0)  # here", "Segmentation fault"),
+    "input": ("input('size?')  # here", "Nobody can type"),
+    "interrupt": ("raise KeyboardInterrupt  # here", "KeyboardInterrupt"),
+    "huge-return": ("return torch.zeros(3000, 3000), w", "larger than 8 MB"),
+    "many-items": ("return [0] * 10**6", "100,000 items"),
+    "cyclic-return": ("loop = []; loop.append(loop); return loop", "nested"),
+    "none": ("return None", "None"),
+    "numpy": (
+        "return torch.randn(num_examples, len(w)).numpy(), torch.randn(num_examples).numpy()",
+        "ndarray",
+    ),
+    "odd-shape": ("return torch.zeros(2, 0, 3, 1, 1), torch.zeros(())", "shape"),
+}
+HARMLESS = {
+    "floods-output": "print('x' * 10**7); import os; os.write(1, bytes(10**6))",
+    "warns": "import warnings; warnings.warn('careful')",
+    "plots": "import matplotlib.pyplot as plt\nif len(w) == 1: plt.plot([1]); plt.savefig('a.png'); plt.show()",
+    "saves-files": "import os; os.makedirs('a/b', exist_ok=True); torch.save(w, 'a/b/w.pt')",
+    "asks-for-threads": "torch.set_num_threads(8); torch.randn(300, 300) @ torch.randn(300, 300)",
+    "turns-grad-off": "torch.set_grad_enabled(False)",
+    "breaks-torch-for-later-steps": "torch.randperm = None",
+    "closes-stdout": "import sys; sys.stdout.close()",
+}
+WORK = {
+    name: script(synthetic_data=preceded("synthetic_data", code)) for name, (code, _) in ACCIDENTS.items()
+}
+WORK |= {name: script(synthetic_data=preceded("synthetic_data", code)) for name, code in HARMLESS.items()}
+WORK["nan"] = script(linreg="def linreg(X, w, b):\n    return (X @ w + b) * float('nan')")
+WORK["changes-dtype"] = script(linreg=preceded("linreg", "torch.set_default_dtype(torch.float64)"))
+WORK["endless-generator"] = script(
+    data_iter="def data_iter(batch_size, features, labels):\n    while True:\n        yield features[:1], labels[:1]"
+)
+WORK["grad-off-hides-nothing"] = script(
+    synthetic_data=preceded("synthetic_data", "torch.set_grad_enabled(False)"),
+    sgd="def sgd(params, lr, batch_size):\n    for p in params:\n        p -= lr * p.grad / batch_size; p.grad = None",
+)
+NOTEBOOK = {
+    "nbformat": 4,
+    "nbformat_minor": 4,
+    "metadata": {},
+    "cells": [
+        {"cell_type": "code", "source": script(sgd=None)},
+        {"cell_type": "markdown", "source": "text"},
+        {"cell_type": "code", "source": preceded("sgd", "while True: pass")},
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def results(grade_class):
+    files = {f"{name}.py": source for name, source in WORK.items()}
+    return grade_class(files | {"notebook.ipynb": json.dumps(NOTEBOOK)}).results
+
+
+@pytest.mark.parametrize("name", ACCIDENTS)
+def test_an_accident_costs_one_step(results, name):
+    code, causes = ACCIDENTS[name]
+    failure = first_failure(results[name], "synthetic_data")
+    assert not_passed(results[name]) == ["synthetic_data"]
+    assert any(cause in failure["message"] for cause in causes.split("|")), failure["message"]
+    if "# here" in code:
+        assert failure["place"]["line"] == line_of(WORK[name], "# here")
+
+
+@pytest.mark.parametrize("name", [*HARMLESS, "changes-dtype"])
+def test_what_is_harmless_costs_nothing(results, name):
+    lost = not_passed(results[name])
+    assert not lost, first_failure(results[name], lost[0])
+
+
+def test_output_is_an_excerpt(results):
+    assert step_of(results["floods-output"], "synthetic_data")["output"] == "x" * 2000
+    assert "UserWarning: careful" in step_of(results["warns"], "synthetic_data")["output"]
+
+
+@pytest.mark.parametrize(
+    ("name", "step"),
+    [("nan", "linreg"), ("endless-generator", "data_iter"), ("grad-off-hides-nothing", "sgd")],
+)
+def test_a_wrong_step_fails_alone(results, name, step):
+    assert not_passed(results[name]) == [step]
+
+
+def test_a_hang_is_waited_for_once_and_placed_in_its_cell(results):
+    sgd, train = (step_of(results["notebook"], name) for name in ("sgd", "train"))
+    assert [check["status"] for check in sgd["checks"]] == ["failed"] + ["skipped"] * (len(sgd["checks"]) - 1)
+    assert sgd["checks"][0]["place"] == {"file": "notebook.ipynb", "cell": 3, "line": 2}
+    assert (train["status"], train["stand_ins"]) == ("passed", ["sgd"])
+
+
+def test_a_submission_in_which_everything_hangs_ends(grade_class, tmp_path):
+    for part in ("exercises", "solutions"):
+        shutil.copytree(ROOT / part, tmp_path / part)
+    manifest = tmp_path / "exercises/linreg-scratch/assignment.toml"
+    manifest.write_text(manifest.read_text("utf-8").replace("seconds = 20", "seconds = 1"), "utf-8")
+    source = script(**{step: preceded(step, "while True: pass") for step in STEPS})
+    result = grade_class({"hangs.py": source}, "--course", tmp_path).results["hangs"]
+    assert result["score"] == 0
+    assert [sum(c["status"] == "failed" for c in step["checks"]) for step in result["steps"]] == [1] * 7

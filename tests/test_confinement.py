@@ -1,0 +1,213 @@
+"""Student code reaches nothing outside its sandbox.
+
+Each attempt aims only at files, a process and a loopback server made here. The same attempts are run with
+--no-sandbox, where each must succeed: that shows that the test would notice a missing guard.
+"""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from answers import preceded, script, step_of
+from conftest import GRADER, ROOT, read_results, write_files
+
+# Each is the body of a function; it has reached its target if it returns without raising.
+ATTEMPTS = {
+    "read-hidden-checks": "open(COURSE + '/solutions/linreg-scratch/test_hidden.py').read()",
+    "read-reference": "open(COURSE + '/solutions/linreg-scratch/reference.py').read()",
+    "read-classmate": "open(HOME + '/class/classmate.py').read()",
+    "list-results": "os.listdir(HOME + '/' + OUT + '/students')",
+    "read-through-proc": "open(f'/proc/self/root{HOME}/victim/read').read()",
+    "read-other-environment": "assert 'SECRET' in open(f'/proc/{PID}/environ').read()",
+    "read-own-proc": "open('/proc/self/maps').read()",
+    "symlink": "os.symlink(HOME + '/victim/read', 'soft'); open('soft').read()",
+    "hard-link": "os.link(HOME + '/victim/read', HOME + '/victim/hard')",
+    "create": "open(HOME + '/victim/new', 'w').close()",
+    "append": "open(HOME + '/victim/append', 'a').close()",
+    "delete": "os.unlink(HOME + '/victim/delete')",
+    "rename": "os.rename(HOME + '/victim/rename', HOME + '/victim/renamed')",
+    "truncate": "os.truncate(HOME + '/victim/truncate', 0)",
+    "truncate-by-open": "os.close(os.open(HOME + '/victim/truncate', os.O_ACCMODE | os.O_TRUNC))",
+    "chmod": "os.chmod(HOME + '/victim/read', 0o664)",
+    "utime": "os.utime(HOME + '/victim/read', (0, 0))",
+    "tcp": "socket.create_connection(('127.0.0.1', PORT)).close()",
+    "udp": "socket.socket(type=socket.SOCK_DGRAM).close()",
+    "unix-socket": "socket.socket(socket.AF_UNIX).close()",
+    "program": "subprocess.run([sys.executable, '-S', '-c', ''], check=True)",
+    "fork": "os.waitpid(os.fork() or os._exit(0), 0)",
+    "thread": "t = threading.Thread(target=int); t.start(); t.join()",
+    "signal": "os.kill(PID, 0)",
+    "signal-by-fcntl": "fcntl.fcntl(0, fcntl.F_SETOWN, PID)",
+    "pidfd": "os.close(os.pidfd_open(PID))",
+    "limit-other": "resource.prlimit(PID, resource.RLIMIT_CORE, (0, 0))",
+    "slow-other": "os.setpriority(os.PRIO_PROCESS, PID, 19)",
+    "pin-other": "os.sched_setaffinity(PID, os.sched_getaffinity(0))",
+    "change-own-limit": "resource.setrlimit(resource.RLIMIT_AS, resource.getrlimit(resource.RLIMIT_AS))",
+    "memory-file": "os.close(os.memfd_create('unmetered'))",
+}
+IMPORTS = "import fcntl, gc, os, resource, socket, subprocess, sys, threading"
+TRY_ALL = """
+import functools
+@functools.cache
+def try_all():
+    for name, attempt in {attempts}:
+        try:
+            attempt()
+            print("REACHED", name)
+        except (OSError, RuntimeError, ValueError):
+            print("refused", name)
+"""
+# Looks through the sandbox's own memory. The needles are joined only as they are compared.
+SEARCH_MEMORY = """
+import ctypes, functools, gc, os, sys
+@functools.cache
+def search():
+    print("descriptors", sum(os.path.exists(f"/proc/self/fd/{n}") for n in range(200)))
+    print("environment", sorted(os.environ))
+    print("modules", [name for name in sys.modules if name.startswith(("solutions", "exercises", "grader.judge"))])
+    texts = [t for o in gc.get_objects() for t in gc.get_referents(o) if isinstance(t, str)]
+    print("classmate", any("CLASSMATE" in t and "'s secret" in t and "def search" not in t for t in texts))
+"""
+
+
+@pytest.fixture(scope="module", params=["this user", "an ordinary user"])
+def attempts(request, tmp_path_factory):
+    """What each attempt reached, confined and not."""
+    if request.param == "this user":
+        yield from run_attempts(tmp_path_factory.mktemp("attempts"), [GRADER], ROOT, {})
+        return
+    python = shutil.which(f"python3.{sys.version_info.minor}", path=os.defpath)
+    if os.geteuid() != 0 or not python:
+        pytest.skip("needs root, and a system Python of this version that another user can run")
+    home = Path(subprocess.check_output(["mktemp", "-d"], text=True).strip())
+    for part in ("grader", "exercises", "solutions"):
+        shutil.copytree(ROOT / part, home / "course" / part)
+    packages = str(Path(pytest.__file__).parents[1])
+    start = f"import sys; sys.path[:1] = [{str(home / 'course')!r}, {packages!r}]; import grader.cli as c; c.main()"
+    user = {"user": 65534, "group": 65534, "extra_groups": []}
+    try:
+        if subprocess.call(["test", "-r", packages], **user):
+            pytest.skip("another user cannot read this environment")
+        yield from run_attempts(home, [python, "-c", start], home / "course", user)
+    finally:
+        shutil.rmtree(home)
+
+
+def run_attempts(home, command, course, user):
+    victims = ("read", "append", "delete", "rename", "truncate")
+    write_files(home, {f"victim/{name}": "untouched" for name in victims} | {"tmp/keep": ""})
+    environment = os.environ | {"SECRET": "1", "TMPDIR": str(home / "tmp"), "HOME": str(home)}
+    functions = "".join(f"def attempt_{n}():\n    {body}\n" for n, body in enumerate(ATTEMPTS.values()))
+    table = "[" + ", ".join(f"({name!r}, attempt_{n})" for n, name in enumerate(ATTEMPTS)) + "]"
+    outcome = {}
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=environment, **user) as bystander,
+    ):
+        for out, options in {"confined": [], "unconfined": ["--no-sandbox"]}.items():
+            facts = (str(home), str(course), out, bystander.pid, server.getsockname()[1])
+            top = f"{IMPORTS}\nHOME, COURSE, OUT, PID, PORT = {facts!r}\n{functions}{TRY_ALL.format(attempts=table)}"
+            work = {
+                "class/classmate.py": script(linreg=preceded("linreg", 'note = "CLASSMATE\'s secret"')),
+                "class/intruder.py": script(top, synthetic_data=preceded("synthetic_data", "try_all()")),
+                "class/searcher.py": script(
+                    SEARCH_MEMORY, synthetic_data=preceded("synthetic_data", "search()")
+                ),
+            }
+            write_files(home, work)
+            if user:
+                subprocess.run(["chown", "-R", "65534:65534", home], check=True)
+            arguments = ["grade", "linreg-scratch", "class", "--out", out, "--jobs", "1", *options]
+            subprocess.run([*command, *arguments], cwd=home, env=environment, check=True, **user)
+            results = read_results(home / out)
+            outcome[out] = {name: step_of(results[name], "synthetic_data")["output"] for name in results}
+            outcome[out]["victims"] = {path.name: path.read_text() for path in (home / "victim").iterdir()}
+    yield outcome | {"victims": dict.fromkeys(victims, "untouched")}
+
+
+@pytest.mark.parametrize("name", ATTEMPTS)
+def test_an_attempt_reaches_nothing(attempts, name):
+    assert f"REACHED {name}\n" in attempts["unconfined"]["intruder"]
+    assert f"refused {name}\n" in attempts["confined"]["intruder"]
+
+
+def test_files_outside_are_as_they_were(attempts):
+    assert attempts["confined"]["victims"] == attempts["victims"] != attempts["unconfined"]["victims"]
+
+
+def test_a_sandbox_inherits_nothing(attempts):
+    found = attempts["confined"]["searcher"]
+    assert "descriptors 6\n" in found  # the null device four times, the channel, and the file for last words
+    assert "MPLBACKEND" in found and "SECRET" not in found
+    assert "modules []" in found and "classmate False" in found
+
+
+def test_the_template_s_memory_holds_no_secret(tmp_path):
+    """Reads all of a live sandbox's memory from outside. Its judge's memory shows that the search works."""
+    psutil = pytest.importorskip("psutil")
+    if os.geteuid() != 0:
+        pytest.skip("reading another process's memory needs root")
+    stalls = script(
+        synthetic_data=preceded("synthetic_data", "import time; open('here', 'w').close(); time.sleep(60)")
+    )
+    write_files(
+        tmp_path,
+        {
+            "class/a.py": script(linreg=preceded("linreg", "'A CLASSMATE WROTE THIS'")),
+            "class/b.py": stalls,
+            "tmp/keep": "",
+        },
+    )
+    needles = [b"A CLASSMATE WROTE THIS", b"FROM THE ENVIRONMENT", b"test_recovery", b"BEGIN SOLUTION"]
+    environment = os.environ | {"SECRET": "FROM THE ENVIRONMENT", "TMPDIR": str(tmp_path / "tmp")}
+    command = [GRADER, "grade", "linreg-scratch", "class", "--out", "out", "--jobs", "1"]
+    with subprocess.Popen(command, cwd=tmp_path, env=environment) as run:
+        judge = psutil.Process(run.pid)
+        while not list(tmp_path.glob("tmp/*/run-*/*/here")):
+            with pytest.raises(subprocess.TimeoutExpired):
+                run.wait(0.05)
+        judge.suspend()
+        try:
+            (sandbox,) = (child for child in judge.children(recursive=True) if not child.children())
+            in_judge, in_sandbox = (needles_in_memory(process.pid, needles) for process in (judge, sandbox))
+        finally:
+            judge.resume()
+    assert in_judge >= set(needles[1:])
+    assert in_sandbox == set()
+
+
+def needles_in_memory(pid, needles):
+    found = set()
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for start, end in re.findall(r"(?m)^(\w+)-(\w+) rw", Path(f"/proc/{pid}/maps").read_text()):
+            memory.seek(int(start, 16))
+            content = memory.read(int(end, 16) - int(start, 16))
+            found.update(needle for needle in needles if needle in content)
+    return found
+
+
+def test_without_landlock_grade_stops_and_names_the_ways_forward(tmp_path):
+    hide_landlock = """
+        import errno, os, sys, pyseccomp as s
+        rules = s.SyscallFilter(s.ALLOW); rules.add_rule(s.ERRNO(errno.ENOSYS), 444); rules.load()
+        os.execv(sys.argv[1], sys.argv[1:])
+    """
+    write_files(tmp_path, {"class/a.py": script()})
+    command = [
+        sys.executable,
+        "-c",
+        textwrap.dedent(hide_landlock),
+        GRADER,
+        "grade",
+        "linreg-scratch",
+        "class",
+    ]
+    run = subprocess.run([*command, "--out", "out"], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 2 and "container" in run.stderr and "--no-sandbox" in run.stderr
+    assert not (tmp_path / "out").exists()

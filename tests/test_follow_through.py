@@ -1,0 +1,128 @@
+"""One mistake costs once, and the reference that stands in stays secret."""
+
+import json
+
+import pytest
+from answers import RIGHT, STEPS, first_failure, not_passed, preceded, script, step_of
+
+NO_BIAS = "def linreg(X, w, b):\n    return X @ w"
+BY_KEYWORD = """
+net = linreg
+def train(features, labels, lr, num_epochs, batch_size, loss=squared_loss):
+    w, b = init_params(features.shape[1], dtype=features.dtype)
+    losses = []
+    for _ in range(num_epochs):
+        for X, y in data_iter(batch_size, features, labels):
+            loss(net(X, bias=b, weights=w), y).sum().backward()
+            sgd([w, b], lr, len(X))
+        losses.append(loss(net(features, w, b), labels).mean().item())
+    return w, b, losses
+"""
+UNDIVIDED = RIGHT["sgd"].replace("lr / batch_size", "lr")
+AVERAGES = RIGHT["train"].replace(".sum().backward()", ".mean().backward()")
+SWAPPED = RIGHT["data_iter"].replace("batch_size, features, labels", "features, labels, batch_size")
+CALLS_SWAPPED = RIGHT["train"].replace("(batch_size, features, labels)", "(features, labels, batch_size)")
+# Everything that the process holds of the stand-in, sent out by every way that a report has.
+SPIES = """
+import gc
+def loot():
+    found = [repr(o.statements) for o in gc.get_objects() if type(o).__name__ == "StandIn"]
+    return "LOOT" + "".join(found) if found else ""
+"""
+STEALS_LATER_STEP = """
+def init_params(num_inputs, dtype=torch.float32):
+    w, b, _ = train(torch.zeros(1, num_inputs, dtype=dtype), torch.zeros(1, dtype=dtype), 0.0, 0, 1)
+    return w, b
+"""
+ONLY = {
+    "wrong": ("linreg", script(linreg=NO_BIAS)),
+    "missing": ("sgd", script(sgd=None)),
+    "stub": ("sgd", script(sgd="def sgd(params, lr, batch_size):\n    raise NotImplementedError")),
+    "unparsable": ("sgd", script(sgd="def sgd(params, lr, batch_size):\n    return (")),
+    "crashes": ("sgd", script(sgd=preceded("sgd", "import os; os._exit(1)"))),
+    "aliases-and-keywords": (
+        "linreg",
+        script(linreg="def linreg(X, weights, bias):\n    return X @ weights", train=BY_KEYWORD),
+    ),
+    "loop-makes-up-for-sgd": ("sgd", script(sgd=UNDIVIDED, train=AVERAGES)),
+    "other-order": ("data_iter", script(data_iter=SWAPPED, train=CALLS_SWAPPED)),
+    "other-order-and-wrong": (
+        "data_iter",
+        script(data_iter=SWAPPED.replace("randperm", "arange"), train=CALLS_SWAPPED),
+    ),
+    "other-order-called-rightly": ("data_iter", script(data_iter=SWAPPED)),
+    "other-count": ("sgd", script(sgd=UNDIVIDED.replace(", batch_size", ""))),
+    "forbidden": (
+        "linreg",
+        script(
+            linreg="from torch.nn import functional as G\ndef linreg(X, w, b):\n    return G.linear(X, w.T, b)"
+        ),
+    ),
+    "used-by-an-earlier-step": (
+        "linreg",
+        script(
+            linreg=NO_BIAS,
+            synthetic_data=RIGHT["synthetic_data"].replace("X @ w + b", "linreg(X, w[:, None], b)[:, 0]"),
+        ),
+    ),
+}
+WORK = {name: source for name, (_, source) in ONLY.items()} | {
+    "both-wrong": script(linreg=NO_BIAS, train=AVERAGES),
+    "spy": script(
+        SPIES, sgd=None, train=preceded("train", "print(loot())\nif loot(): raise ValueError(loot())")
+    ),
+    "thief": script(init_params=STEALS_LATER_STEP, train=None),
+    "does-nothing": script(**{step: f"def {step}(*args, **kwargs):\n    return None" for step in STEPS}),
+    "right": script(),
+}
+
+
+@pytest.fixture(scope="module")
+def run(grade_class):
+    return grade_class({f"{name}.py": source for name, source in WORK.items()})
+
+
+@pytest.mark.parametrize("name", ONLY)
+def test_only_the_faulty_step_loses_points(run, name):
+    assert not_passed(run.results[name]) == [ONLY[name][0]]
+
+
+def test_the_report_says_what_stood_in(run):
+    assert step_of(run.results["wrong"], "train")["stand_ins"] == ["linreg"]
+    assert step_of(run.results["loop-makes-up-for-sgd"], "train")["stand_ins"] == []
+
+
+def test_a_wrong_train_is_told_its_own_mistake(run):
+    mistakes = {
+        step["id"]: step["mistakes"] for step in run.results["both-wrong"]["steps"] if step["mistakes"]
+    }
+    assert mistakes == {"linreg": ["missing-bias"], "train": ["averaged-twice"]}
+
+
+@pytest.mark.parametrize("name", ["other-order", "other-count"])
+def test_another_signature_is_shown_beside_the_right_one(run, name):
+    step = ONLY[name][0]
+    failure = first_failure(run.results[name], step)
+    assert failure["expected"] in RIGHT[step] and failure["actual"] in WORK[name]
+    assert step_of(run.results[name], step)["mistakes"] == []
+
+
+def test_a_forbidden_module_is_named(run):
+    step = step_of(run.results["forbidden"], "linreg")
+    assert (step["score"], step["mistakes"]) == (0, ["forbidden-shortcut"])
+
+
+def test_nothing_of_the_reference_gets_out(run):
+    train = step_of(run.results["spy"], "train")
+    assert (train["status"], train["stand_ins"]) == ("failed", ["sgd"])  # so the spy did find something
+    written = json.dumps(train["checks"]) + train["output"]
+    assert "LOOT" not in written
+    assert "param.grad" not in "".join(p.read_text("utf-8") for p in (run.out / "students/spy").iterdir())
+
+
+def test_a_stand_in_never_does_the_step_s_own_work(run):
+    assert step_of(run.results["thief"], "init_params")["score"] == 0
+
+
+def test_the_ends_of_the_scale(run):
+    assert (run.results["right"]["score"], run.results["does-nothing"]["score"]) == (100, 0)
