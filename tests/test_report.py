@@ -168,6 +168,13 @@ def test_a_fragment_styles_nothing_around_it(visit):
     assert page.locator("h2").all_inner_texts() == ["Notebook", "About sgd"]
 
 
+def test_a_notebook_does_not_restyle_a_fragment(visit):
+    theme = "<style>body.a.b .c pre { background: red; margin: 2em }</style><body class='a b'><div class=c>"
+    page = visit(theme + render_step(MIXED, "sgd"))
+    look = "node => ['backgroundColor', 'margin'].map(name => getComputedStyle(node)[name])"
+    assert page.locator(".given pre").first.evaluate(look) == ["rgba(0, 0, 0, 0)", "0px"]
+
+
 @pytest.mark.parametrize(
     ("text", "count"),
     [("<" * 200_000, 1), ("'😀" * 100, 20), ("1+1\n" * 100, 12)],
