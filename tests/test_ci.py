@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 
 from grader.report.github import publish
 from grader.report.junit import render_junit
-from grader.result import CheckResult, Place, Result, StepResult
+from grader.result import CheckResult, Place, Result, StepResult, Student
 
 PROJECT = Path(__file__).parents[1]
 EXAMPLES = PROJECT / "docs/examples"
@@ -239,6 +239,12 @@ def test_annotations_keep_to_githubs_limits_and_name_a_notebooks_cell(published)
     assert annotation.startswith(
         "::error title=step_0%3A 0 of 5 points (cell 4%2C line 3),file=work/wrong.py::"
     )
+
+
+def test_in_a_class_of_one_the_annotation_names_the_students_folder(published, tmp_path):
+    (tmp_path / "workspace/work/clone").mkdir(parents=True)
+    (annotation,), _ = published(msgspec.structs.replace(made_up(), who=Student("clone", entry="clone")))
+    assert ",file=work/clone/wrong.py,line=3::" in annotation
 
 
 def test_a_huge_class_fits_in_the_summary_with_ungraded_work_first(published):

@@ -94,6 +94,8 @@ def _failures(result: Result) -> list[StepResult]:
 
 
 def _annotations(result: Result, folder: Path) -> Iterator[str]:
+    if result.who and (folder / result.who.entry).is_dir():  # a class of one
+        folder /= result.who.entry
     if result.problem:
         yield _error(result.problem, {"title": "The work could not be read"})
     for step in _failures(result):
