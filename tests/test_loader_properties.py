@@ -152,7 +152,7 @@ def test_a_replaced_step_leaves_out_what_only_it_needed():
         ({"a.py": b"a;" * 10_001}, "10,000 top-level statements"),
         ({"a.py": b'f"' + b"{a}" * 10_001 + b'"'}, "10,000 curly braces"),
         (
-            {"a.py": b"".join(b"def f%d(): f%d()\nf%d()\n" % (n + 1, n, n + 1) for n in range(2000))},
+            {"a.py": b"".join(b"def f%d(): f%d()\nf%d()\n" % (n + 1, n, n + 1) for n in range(1100))},
             "1,000,000 links",
         ),
         (

@@ -172,6 +172,8 @@ RIGHT = {
         halving("sizes[0] * (rng.random() < 2) * (device.type == 'cpu') * (calls.append(1) or 1)"),
         TRAINING + "    rng.shuffle(losses)\n    print(sizes, w.to(device))",
         "train(features.to(device), labels, sizes[0], 10**9, 1)",
+        "for _ in range(10**12):\n    rng.shuffle([1, 2])",
+        "while True:\n    calls.clear()",
     ),
     "reused-names": work(
         "net = linreg\nloss = squared_loss\nhalf = 0.5",

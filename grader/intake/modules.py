@@ -13,7 +13,7 @@ from grader.intake.units import Unit
 if TYPE_CHECKING:
     from grader.intake.workspace import Workspace
 
-# A unit's weight. DATA comes from calling a step, and TRAINING from a backward pass.
+# A unit's weight. DATA comes from calling a step, TRAINING from a backward pass or an endless loop.
 PLAIN, DATA, TRAINING = range(3)
 # The kind of a bound value is one of these, or the name of the function that made it.
 CODE, IMPORT, NONE, SCALAR, EMPTY, LITERAL, OTHER = (
@@ -44,7 +44,7 @@ class Module:
         self.submodules: dict[Path, Unit] = {}
         self.configured_by: list[Unit] = []  # units of other modules that change its globals
         self._workspace = workspace
-        self._binder: dict[str, Unit] = {}  # the latest
+        self._binders: defaultdict[str, list[Unit]] = defaultdict(list)  # the latest few that may hold
         self._holders: defaultdict[str, list[tuple[str, Unit]]] = defaultdict(list)  # after a = [b], b's is a
 
     def add(self, unit: Unit) -> None:
@@ -61,13 +61,13 @@ class Module:
         uses = [use for use in unit.names.uses if not use.later]
         outside_steps = self._weigh(unit, uses)
         for use in uses:
-            if use.kind in CHANGES or (use.kind == "method" and unit.weight == PLAIN):
+            if use.kind in CHANGES or (use.kind == "method" and self._may_set_up(unit, use)):
                 self._change(unit, use)
         self._side_effects(unit, uses, outside_steps)
         certain = not unit.parent and unit.node is not None and not isinstance(unit.node, ast.Try | ast.Match)
         for name, kind in [(name, self._kind(unit, name)) for name in unit.names.binds]:
             self.history[name].append(Event(unit, "binds" if certain else "may bind", kind))
-            self._binder[name] = unit
+            self._binders[name] = [unit] if certain else [*self._binders[name][-3:], unit]
             if certain:
                 self._holders.pop(name, None)
         if isinstance(unit.node, ast.Assign) and not unit.names.first_call:
@@ -123,6 +123,11 @@ class Module:
             found.append(base := event)
         return found, reuses
 
+    def _may_set_up(self, unit: Unit, call: Use) -> bool:
+        """A loop that calls a library's object, as in rng.shuffle(rows), is only using it."""
+        loops = isinstance(unit.node, ast.For | ast.While)
+        return unit.weight == PLAIN and (not loops or any(self._code(call.path)))
+
     def _weigh(self, unit: Unit, uses: list[Use]) -> list[Unit]:
         """Finds what the unit runs, and returns the part of it that is not run through a step."""
         steps = self._workspace.steps
@@ -140,7 +145,7 @@ class Module:
         unit.runs = self._run_from(called, stop=frozenset())
         if unit.fed or len(unit.runs) > len(outside_steps):
             unit.weight = max(unit.weight, DATA)
-        if any("backward" in code.names.attributes for code in [unit, *unit.runs]):
+        if _is_endless(unit.node) or any("backward" in code.names.attributes for code in [unit, *unit.runs]):
             unit.weight = TRAINING
         if defines:
             unit.weight = PLAIN
@@ -173,7 +178,7 @@ class Module:
         for event in self.history[path[0]][-1:]:
             self._workspace.spend(len(event.unit.reaches))
             yield from sorted(event.unit.reaches, key=lambda unit: unit.index)
-            for origin in self._binder.get(path[0], event.unit).names.binds.get(path[0], ()):
+            for origin in self._origins(path[0]):
                 if not origin[0]:
                     yield from self._code(origin + path[1:], hops)
 
@@ -218,11 +223,14 @@ class Module:
             holders = self._holders[use.path[0]] if unit.weight == PLAIN and last.kind != IMPORT else []
             self._workspace.spend(len(holders))
             for name, binder in holders:
-                if self._binder[name] is binder and self.history[name][-1].unit is not unit:
+                if binder in self._binders[name] and self.history[name][-1].unit is not unit:
                     self.history[name].append(self.history[name][-1]._replace(unit=unit, role="changes"))
-        binder = self._binder.get(use.path[0], last.unit)
-        for origin in binder.names.binds.get(use.path[0], ()) if hops else ():
+        for origin in self._origins(use.path[0]) if hops else ():
             self._change(unit, use._replace(path=origin + use.path[1:]), hops - 1)
+
+    def _origins(self, name: str) -> list[Path]:
+        """What the name is an alias of, so far."""
+        return list(dict.fromkeys(path for unit in self._binders[name] for path in unit.names.binds[name]))
 
     def _kind(self, unit: Unit, name: str) -> str:
         if name in unit.names.definitions or unit.node is None:
@@ -258,6 +266,12 @@ def _is_reuse(name: str, base: Event, event: Event, late: bool) -> bool:
     sets_up = name not in unit.names.binds
     alike = event.kind in (base.kind, SCALAR, LITERAL, EMPTY)
     return not (alike or sets_up or base.kind == EMPTY or name in unit.reads)
+
+
+def _is_endless(node: ast.stmt | None) -> bool:
+    if not (isinstance(node, ast.While) and isinstance(node.test, ast.Constant)):
+        return False
+    return ast.Break not in map(type, ast.walk(node))
 
 
 def wraps(unit: Unit, name: str) -> bool:

@@ -27,18 +27,8 @@ Kind = Literal[
 ]
 CHANGES = ("mutate", "assign")
 
-_MUTATING_METHODS = {
-    "add",
-    "append",
-    "clear",
-    "extend",
-    "insert",
-    "pop",
-    "popitem",
-    "remove",
-    "setdefault",
-    "update",
-}
+_MUTATING_METHODS = {"add", "append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort"}
+_MUTATING_METHODS |= {"discard", "popitem", "setdefault", "update"}
 _MUTATING_FUNCTIONS = {"heapify", "heappush", "insort", "setattr", "shuffle", "update_wrapper"}
 
 

@@ -42,6 +42,12 @@ class Slicer:
                 # In a helper, so that the helper's other functions see a stand-in too.
                 imported = last.source.module and last.name == step and not last.wrapper
                 self.steps_at.setdefault(last.source if imported else last.event.unit, []).append(step)
+        self._starts = {step: Needs() for step in self.definitions}
+        for step, found in self.definitions.items():
+            self._follow_step(step, self._starts[step])
+            if found and (unit := found[-1].event.unit).names.stars:  # it does not mention the step itself
+                for origin in unit.names.binds[step]:
+                    self.follow(unit, origin, True, self._starts[step])
         for step, found in self.definitions.items():
             self._supersede(step, [definition.event.unit for definition in found])
 
@@ -57,7 +63,7 @@ class Slicer:
                 unit: units[-1] for unit in others if unit not in own and len(unit.names.binds) == 1
             }
 
-    def follow_step(self, step: str, needs: Needs) -> None:
+    def _follow_step(self, step: str, needs: Needs) -> None:
         """The last definition, and those before it if it is conditional."""
         for definition in reversed(self.definitions[step]):
             needs.later.append((definition.event.unit, step))
@@ -65,10 +71,8 @@ class Slicer:
                 break
 
     def gather(self, step: str, replaced: frozenset[str]) -> dict[Unit, Needs]:
-        start = Needs()
-        self.follow_step(step, start)
         found: dict[Unit, Needs] = {}
-        waiting = [unit for unit, _ in start.later]
+        waiting = [unit for unit, _ in self._starts[step].later]
         while waiting:
             unit = waiting.pop()
             if (unit := self._successor.get(unit, unit)) not in found:
@@ -217,7 +221,7 @@ class Slicer:
                 events = [
                     e for e in events if e.role == "changes" and e.unit.weight == PLAIN and e.kind == CODE
                 ] + own[-1:]
-                self.follow_step(name, needs)
+                self._follow_step(name, needs)
             needs.later += [(event.unit, name) for event in events]
             needs.reuses += [(event.unit, name) for event in reuses]
         if not events:
