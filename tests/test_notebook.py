@@ -101,7 +101,7 @@ def test_the_skeleton_has_the_cells():
 def test_the_latest_run_of_a_cell_counts(notebook, cell_id):
     number = notebook.write("sgd", FORGETS_TO_CLEAR, cell_id)
     assert ASSIGNMENT.mistakes_of("sgd")["grad-not-cleared"].what in notebook.check("sgd")
-    assert "Expected" in notebook.html and f"cell [{number}], line 1" in notebook.html
+    assert "Input" in notebook.html and f"cell [{number}], line 1" in notebook.html
     number = notebook.write("sgd", "    return (", cell_id)
     assert f"cell [{number}]" in notebook.check("sgd")
     notebook.write("sgd", RIGHT["sgd"], cell_id)

@@ -105,7 +105,7 @@ def test_a_mistake_is_named_and_the_step_that_needs_it_waits(watcher):
     screen = watcher.save(source)
     assert "5 of 7 steps pass" in screen and "Welcome" not in screen
     assert f"Next: fix sgd (step 6) in {SCRIPT}, line {line_of(source, 'def sgd')}" in screen
-    assert "Expected:" in screen and "Got:" in screen and flat(NOT_CLEARED.what) in screen
+    assert "Check failed:" in screen and "Input:" in screen and flat(NOT_CLEARED.what) in screen
     assert "WAIT 7 train" in screen and "(waits for sgd)" in screen
     report = watcher.handout / ".grader" / NAME / "report.html"
     assert report.as_uri() in screen and "param" in report.read_text("utf-8")
@@ -214,6 +214,7 @@ def test_in_a_checkout_only_the_exercise_is_read(checkout, monkeypatch):
 def test_in_a_checkout_the_assignment_follows_from_the_path_or_the_work(checkout):
     with pytest.raises(UsageError, match="Which assignment"):
         choose_assignment(checkout, None, None)
+    assert choose_assignment(checkout, None, None, "sgd").name == NAME
     for name in assignment_names(checkout):
         assignment = load_assignment(checkout, name)
         assert choose_assignment(checkout, None, assignment.public).name == name

@@ -84,7 +84,7 @@ def _check(judge: "Judge", assignment: Assignment, step_id: str, runs: Sequence[
 def _next_move(assignment: Assignment, result: Result, step_id: str) -> str:
     step = next(step for step in result.steps if step.id == step_id)
     if step.status == "blocked":
-        return f"Go back to {step.waits_for[0]}: run its cell, and then its check."
+        return f"Go back to {step.waits_for[0]}: finish it, run its cell, and then its check."
     if step.status == "error":
         return "Please show this to your instructor."
     if step.code is None or any("NameError" in check.message for check in step.checks):

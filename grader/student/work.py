@@ -54,7 +54,9 @@ def imported_helpers(folder: Path, *sources: bytes) -> dict[str, bytes]:
     return helpers
 
 
-def choose_assignment(course: Path, name: str | None, path: Path | None) -> Assignment:
+def choose_assignment(
+    course: Path, name: str | None, path: Path | None, step: str | None = None
+) -> Assignment:
     names = assignment_names(course)
     if name or len(names) == 1:
         return load_assignment(course, name or names[0])
@@ -63,6 +65,7 @@ def choose_assignment(course: Path, name: str | None, path: Path | None) -> Assi
     for assignment in assignments:
         if where.is_relative_to(assignment.public) or where.is_relative_to(assignment.private):
             return assignment
+    assignments = [each for each in assignments if step in each.steps] or assignments
     ranks = {assignment.name: _rank(assignment, path) for assignment in assignments}
     best = [assignment for assignment in assignments if ranks[assignment.name] == max(ranks.values())]
     if len(best) > 1:
