@@ -105,29 +105,20 @@ def check_data_kept(student: Student, layout: Layout) -> None:
 
 
 def check_order(student: Student, layout: Layout) -> None:
-    first, second = read_passes(student, layout, Table(rows=48, batch_size=16), 2)
-    order = list(dict.fromkeys(first.rows.tolist()))
-    # A fair shuffle puts 14 rows in one given order once in 14!, which is 9e10.
-    if len(order) >= 14 and first.rows.equal(first.label_rows):
-        if order == sorted(order):
-            mistakes = blames_shuffle(student, layout, first.table) or ["no-shuffle"]
-            fail("The rows are not shuffled.", actual=listed(first.rows, first.sizes), mistakes=mistakes)
-        if first.rows.equal(second.rows):
-            actual = f"both times {listed(first.rows, first.sizes)}"
-            fail(
-                "Two passes gave the rows in the same order.",
-                actual=actual,
-                mistakes=["same-order-every-pass"],
-            )
-
-    passes = read_passes(student, layout, Table(rows=400, batch_size=200), 30)
-    orders = (
-        torch.stack([one.rows for one in passes]) if all(len(one.rows) == 400 for one in passes) else None
-    )
-    if orders is None or not (orders.sort().values == torch.arange(400)).all():
+    table = Table(rows=400, batch_size=200)
+    first, *others = passes = read_passes(student, layout, table, 30)
+    actual = f"the first pass began with the rows {first.rows[:12].tolist()}"
+    if len(first.rows) > 1 and all(first.rows.equal(one.rows) for one in others):
+        order, paired = list(dict.fromkeys(first.rows.tolist())), first.rows.equal(first.label_rows)
+        if order != sorted(order):
+            fail("Every pass gave the rows in one order.", actual=actual, mistakes=["same-order-every-pass"])
+        if paired:  # else it is the labels alone that were shuffled
+            mistakes = blames_shuffle(student, layout, table) or ["no-shuffle"]
+            fail("The rows are not shuffled.", actual=actual, mistakes=mistakes)
+    orders = torch.stack([one.rows for one in passes if len(one.rows) == table.rows] or [torch.zeros(0)])
+    if len(orders) < len(passes) or not torch.zeros_like(orders).scatter_(1, orders, 1).all():
         expect_whole(student, layout, next(one for one in passes if flaw(one)))
-    elif bias := unfairness(orders):
-        actual = f"one pass began with the rows {orders[-1, :12].tolist()}"
+    if bias := unfairness(orders):
         fail(f"Every order of the rows should be equally likely, but {bias}.", actual=actual)
 
     # The same 15 of 45 rows come last twice once in C(45, 15), which is 3e11.

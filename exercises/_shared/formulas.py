@@ -36,7 +36,7 @@ def wrong_predictions(right: Tensor, X: Tensor, w: Tensor, b: Tensor) -> Lookali
     yield ["missing-bias"], right - b
     products = [X * w.flatten()]
     if len(X) == len(w):
-        products += [X * w.reshape(-1, 1), (X * w.reshape(-1, 1)).sum(dim=1)]
+        products += [X * w.reshape(-1, 1), X.T * w, (X * w.reshape(-1, 1)).sum(dim=1)]
     for product in products:
         yield ["elementwise-product"], product + b
         yield ["elementwise-product", "missing-bias"], product

@@ -140,31 +140,37 @@ def read_passes(student: Student, layout: Layout, table: Table, count: int = 1) 
     if isinstance(reply, str):
         wanted = "a DataLoader" if layout == "loader" else "batches to loop over"
         fail(f"The function should give {wanted}, but it returned {reply}. Check what it returns or yields.")
-    passes = []
-    for batches, modified, bare in reply:
-        pairs = [expect(batch, "a batch").sequence(2) for batch in batches]
-        Xs = [expect(X, "a batch's X").tensor(dtype=features.dtype) for X, _ in pairs]
-        ys = [expect(y, "a batch's y").tensor(dtype=labels.dtype) for _, y in pairs]
-        for X, y in zip(Xs, ys, strict=True):
-            size = len(X) if X.ndim == features.ndim else table.sizes[0]
-            wanted_shapes = (size, *table.feature_shape), (size, *table.label_shape)
-            if (X.shape, y.shape) != wanted_shapes:
-                extra_axis = X.shape[1:] == features.shape or y.shape[1:] == labels.shape
-                fail(
-                    "A batch's features and labels need the same number of rows, and keep their other axes.",
-                    expected="shapes {} and {}".format(*wanted_shapes),
-                    actual=f"shapes {tuple(X.shape)} and {tuple(y.shape)}",
-                    mistakes=blames_shuffle(student, layout, table) if extra_axis else [],
-                )
-        rows, label_rows = find_rows(Xs, features, 0, modified), find_rows(ys, labels, FIRST_LABEL, modified)
-        passes.append(Pass(table, [len(X) for X in Xs], rows, label_rows, modified, bare))
-    return passes
+    cuts = [[unpack_batch(student, layout, table, batch) for batch in batches] for batches, _, _ in reply]
+    lengths, modified = [sum(len(X) for X, _ in cut) for cut in cuts], any(changed for _, changed, _ in reply)
+    rows = find_rows([X for cut in cuts for X, _ in cut], features, 0, modified).split(lengths)
+    label_rows = find_rows([y for cut in cuts for _, y in cut], labels, FIRST_LABEL, modified).split(lengths)
+    return [
+        Pass(table, [len(X) for X, _ in cut], *found, modified, bare)
+        for cut, (_, _, bare), *found in zip(cuts, reply, rows, label_rows, strict=True)
+    ]
+
+
+def unpack_batch(student: Student, layout: Layout, table: Table, batch: object) -> tuple[Tensor, Tensor]:
+    X, y = expect(batch, "a batch").sequence(2)
+    X = expect(X, "a batch's X").tensor(dtype=table.feature_dtype)
+    y = expect(y, "a batch's y").tensor(dtype=table.label_dtype)
+    size = X.shape[0] if X.ndim == 2 else table.sizes[0]
+    wanted = (size, *table.feature_shape), (size, *table.label_shape)
+    if (X.shape, y.shape) != wanted:
+        extra_axis = X.shape[1:] == (table.rows, *table.feature_shape)
+        fail(
+            "A batch's features and labels need the same number of rows, and keep their other axes.",
+            expected="shapes {} and {}".format(*wanted),
+            actual=f"shapes {tuple(X.shape)} and {tuple(y.shape)}",
+            mistakes=blames_shuffle(student, layout, table) if extra_axis else [],
+        )
+    return X, y
 
 
 def find_rows(parts: list[Tensor], source: Tensor, first: int, modified: bool) -> Tensor:
     values = torch.cat([source[:0], *parts])
     rows = (values.reshape(-1, source[0].numel())[:, 0].long() - first).clamp(0, len(source) - 1)
-    if not values.equal(source[rows]):
+    if not values.equal(source.index_select(0, rows)):
         message = "A batch holds values that are not a row of the data. Rows should be picked, never changed."
         fail(message, mistakes=["inputs-modified"] * modified)
     return rows

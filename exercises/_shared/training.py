@@ -12,7 +12,7 @@ from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training,
 from grader.checks import Student, close, fail
 
 # Relative to the largest value. A few updates lose a few units in the last place each, and the start is
-# under 1e-11 of the result (1e-7 with absolute error): each leaves a factor of 10 or more to spare.
+# under 1e-10 of the result (1e-6 with absolute error): each leaves a factor of 10 or more to spare.
 TOLERANCE = {torch.float32: 1e-5, torch.float64: 1e-9}
 
 

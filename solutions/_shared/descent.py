@@ -36,7 +36,8 @@ def random_job(
         features = feature_size * sizeable(rows, inputs, dtype=dtype)
         labels = weight_size * (features @ sizeable(inputs, dtype=dtype) + 0.1 * sizeable(dtype=dtype))
         job = Job(features, labels, round(random.uniform(0.04, 0.12), 4), updates, rows)
-        if (end := descend(trainer, job)) is not None:
+        huge = labels.abs().max() > feature_size * weight_size / 4  # the terms of a label can cancel
+        if huge and (end := descend(trainer, job)) is not None:
             return job, end
 
 
