@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint verify bench
+.PHONY: demo test lint verify wheel-test bench
 
 demo: .venv/installed
 	$(BIN)/grader demo
@@ -17,8 +17,20 @@ lint: .venv/installed
 verify: .venv/installed
 	$(BIN)/grader verify
 
+wheel-test: .venv/installed
+	$(BIN)/pytest -m wheel
+
+bench: .venv/installed .venv-peers/installed
+	$(BIN)/python tests/benchmarks/class_speed.py --peers .venv-peers/bin/python
+	$(BIN)/python tests/benchmarks/student_loop.py
+
 # PyPI's torch for Linux brings gigabytes of CUDA; docs/instructors.md shows how to get the CPU build.
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet -c constraints.txt -e ".[dev]"
+	touch $@
+
+.venv-peers/installed: tests/benchmarks/peers.txt constraints.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet -c constraints.txt -r tests/benchmarks/peers.txt
 	touch $@

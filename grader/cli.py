@@ -39,7 +39,7 @@ def check(args: Arguments) -> int:
     from grader.student import check as student
     from grader.student.work import choose_assignment, work_folder
 
-    assignment = choose_assignment(find_course(args.course), args.assignment, args.path)
+    assignment = choose_assignment(find_course(args.course), args.assignment, args.path, args.step)
     if args.watch:
         student.watch(assignment, args.path, args.step)
         return DONE
@@ -53,7 +53,7 @@ def hint(args: Arguments) -> int:
     from grader.student.hint import hint
     from grader.student.work import choose_assignment
 
-    hint(choose_assignment(find_course(args.course), args.assignment, None), args.step)
+    hint(choose_assignment(find_course(args.course), args.assignment, None, args.step), args.step)
     return DONE
 
 
@@ -218,7 +218,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--out", type=Path, required=True, metavar="DIR", help="where the results go; a rerun resumes")
     add("--student", metavar="NAME", help="all PATHs are this one student's work")
-    add("--due", metavar="WHEN", help="the deadline, such as '2027-03-01 23:59'; remembered in DIR")
+    add("--due", metavar="WHEN", help="the deadline, such as '2027-03-01 23:59'; DIR remembers it until 'none'")
     add("--late-penalty", type=number, metavar="PERCENT", help="taken off for each day late")
     add("--timezone", metavar="ZONE", help="of times that name none, such as Europe/Paris")
     add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")

@@ -37,13 +37,13 @@ class Expectation:
             self._wrong_type("a tensor")
         if shape is not None and value.shape != tuple(shape):
             fail(
-                f"{self.subject} has shape {tuple(value.shape)}, not {tuple(shape)}.",
+                self._shape_message(value.shape, shape),
                 expected=f"a tensor of shape {tuple(shape)}",
                 actual=value,
                 mistakes=_ids([key for key, wrong in mistakes.items() if value.shape == tuple(wrong)]),
             )
         if dtype is not None and value.dtype != dtype:
-            fail(f"{self.subject} has dtype {value.dtype}, not {dtype}.", expected=dtype, actual=value)
+            fail(f"The dtype of {self.name} is {value.dtype}, not {dtype}.", expected=dtype, actual=value)
         return value
 
     def sequence(self, length: int | None = None) -> Sequence[Any]:
@@ -65,21 +65,24 @@ class Expectation:
             value = self.number()
             message = f"{self.subject} is {value:.6g}, not {expected:.6g}."
         elif (value := self.tensor()).shape != expected.shape:
-            message = f"{self.subject} has shape {tuple(value.shape)}, not {tuple(expected.shape)}."
+            message = self._shape_message(value.shape, expected.shape)
         else:
             self.tensor(dtype=expected.dtype)
             message = ""
         if not close(value, expected, rtol, atol):
             fail(
-                message or f"{self.subject} has the right shape, but {_largest_difference(value, expected)}.",
+                message or f"{self.subject} should be different: {_largest_difference(value, expected)}.",
                 expected=expected,
                 actual=value,
                 mistakes=_ids([key for key, wrong in mistakes.items() if close(value, wrong, rtol, atol)]),
             )
 
+    def _shape_message(self, shape: Sequence[int], wanted: Sequence[int]) -> str:
+        return f"The shape of {self.name} is {tuple(shape)}, not {tuple(wanted)}."
+
     def _wrong_type(self, wanted: str) -> NoReturn:
         advice = " Is a `return` missing?" if self.value is None else ""
-        message = f"{self.subject} should be {wanted}, but is {describe(self.value)}.{advice}"
+        message = f"{self.subject} should be {wanted}, not {describe(self.value)}.{advice}"
         fail(message, expected=wanted, actual=self.value)
 
 
@@ -97,5 +100,5 @@ def _largest_difference(value: Any, expected: Any) -> str:
     value, expected = value.detach().double(), expected.detach().double()
     flat = (value - expected).abs().nan_to_num(float("inf")).argmax()
     index = [int(i) for i in torch.unravel_index(flat, value.shape)]
-    where = f"at {index} it holds" if index else "it is"
+    where = f"the value at {index} is" if index else "the value is"
     return f"{where} {value.flatten()[flat]:.6g}, not {expected.flatten()[flat]:.6g}"

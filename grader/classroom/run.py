@@ -19,7 +19,7 @@ from grader.errors import Unreadable, UsageError
 from grader.files import digest
 from grader.gradebook.adjustments import load_adjustments
 from grader.gradebook.late import LateOptions
-from grader.intake.collect import collect
+from grader.intake.collect import collect, superseded
 from grader.intake.submission import Submission
 from grader.judge.outcomes import unreadable
 from grader.result import Result
@@ -41,6 +41,7 @@ class Outcome:
     graded: int
     changes: list[tuple[str, float | None, float | None]]  # student, score before, score now
     unplaced: list[tuple[str, str]]
+    kept: int  # results of earlier runs, for students whom this one does not name
 
 
 def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, options: Options) -> Outcome:
@@ -68,9 +69,8 @@ def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, option
         store.save_overview(out, [run.results[student] for student in sorted(run.results)], roster.unplaced)
     scores = ((student, before, run.results[student].score) for student, before in run.before.items())
     changes = [(student, before, now) for student, before, now in scores if before != now]
-    return Outcome(
-        [run.results[student] for student in run.submissions], run.graded, changes, roster.unplaced
-    )
+    named = [run.results[student] for student in run.submissions]
+    return Outcome(named, run.graded, changes, roster.unplaced, len(run.results) - len(named))
 
 
 def _judge(
@@ -95,6 +95,9 @@ class _Run:
         self.results = {result.student: _summary(result) for result in store.stored_results(out)}
         for other in {result.assignment for result in self.results.values()} - {assignment.name}:
             raise UsageError(f"{out} holds results of '{other}'. Give '{assignment.name}' its own --out.")
+        for student in superseded(self.results, self.submissions):
+            store.set_aside(out, student)
+            del self.results[student]
         self.before = {student: result.score for student, result in self.results.items()}
         people = {r.student: r.who for r in self.results.values() if r.who}
         people |= {submission.who.id: submission.who for submission in submissions}

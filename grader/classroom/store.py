@@ -1,5 +1,6 @@
 """The output folder of `grade`."""
 
+import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -77,6 +78,12 @@ def save(out: Path, result: Result, files: dict[str, bytes]) -> None:
         write_atomically(kept, files[result.file])
     write_atomically(path.with_name("report.html"), render_report(result))
     write_atomically(path, msgspec.json.encode(result))
+
+
+def set_aside(out: Path, student: str) -> None:
+    (out / "superseded").mkdir(exist_ok=True)
+    target = Path(tempfile.mkdtemp(dir=out / "superseded", prefix=f"{student}-"))
+    result_path(out, student).parent.rename(target / student)
 
 
 def save_overview(out: Path, results: Sequence[Result], unplaced: Sequence[tuple[str, str]]) -> None:

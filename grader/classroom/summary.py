@@ -11,6 +11,8 @@ def summarise(outcome: Outcome, out: Path) -> Iterator[str]:
     results = outcome.results
     scores = [result.score for result in results if result.score is not None]
     yield f"Graded {outcome.graded} of {len(results)}; {len(results) - outcome.graded} unchanged."
+    if outcome.kept:
+        yield f"{outcome.kept} more are kept from earlier runs; delete a folder under {out / 'students'} to drop one."
     if len(results) == 1:
         yield f"{results[0].student}: {_points(results[0].score)} of {results[0].max_score:g}"
     elif scores:

@@ -57,6 +57,17 @@ def read_work(path: Path) -> dict[str, bytes]:
     return Submission(Student(""), whole(_given(path.resolve() if path.exists() else path))).read()
 
 
+def superseded(earlier: Collection[str], now: Collection[str]) -> list[str]:
+    """Ids of earlier runs that a namesake's coming or going has changed. Their grades are out of date."""
+
+    def plain(label: str) -> str:
+        return re.sub(r"-[0-9a-f]{8}$", "", label).casefold()
+
+    plain_now, clashing_now = {label.casefold() for label in now}, set(map(plain, now))
+    gone = (label for label in earlier if label not in now)
+    return [label for label in gone if plain(label) in plain_now or label.casefold() in clashing_now]
+
+
 def _given(path: Path, skip: Collection[Path] = ()) -> DiskEntry:
     # A link to a script is not followed even here: a shell pattern may have picked it out of a submission.
     try:

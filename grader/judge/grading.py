@@ -157,7 +157,7 @@ class _Grading:
         better = max(run.checks, result.checks or run.checks, key=lambda checks: self._earned(step, checks))
         names = ", ".join(f"`{name}`" for name in replaced)
         verb = "runs out of time" if run.timed_out else "fails"
-        message = f"This {verb} even with a correct {names}. Put that right first, and the details will show."
+        message = f"This {verb} even with a correct {names}. The details show once that passes too."
         result.stand_ins, result.checks = (
             replaced,
             [

@@ -43,7 +43,7 @@ ALLOWED = """read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 
     getpid gettid getppid getuid geteuid getgid getegid getcpu exit exit_group restart_syscall
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack alarm setitimer pause
     clock_gettime clock_getres gettimeofday time nanosleep clock_nanosleep poll ppoll select pselect6"""
-# Address space that libraries map without using it; resident memory is watched by the judge.
+# Address space for the code of libraries. The judge watches how much of it becomes resident.
 MAPPING_SLACK_MB = 512
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 1, 22, 38, 2
 CAPABILITY_VERSION_3 = 0x20080522
@@ -70,11 +70,14 @@ class Walls:
         program = _system_call_filter()
         self.filter = _Filter(len(program) // 8, program)
         # Relative to what is mapped already, since a CUDA build of torch maps gigabytes.
-        self.memory = psutil.Process().memory_info().vms + ((settings.memory_mb + MAPPING_SLACK_MB) << 20)
+        mapped = psutil.Process().memory_info()
+        self.data = mapped.data + (settings.memory_mb << 20)
+        self.address_space = mapped.vms + ((settings.memory_mb + MAPPING_SLACK_MB) << 20)
 
     def enter(self) -> None:
         limits = {
-            resource.RLIMIT_AS: self.memory,
+            resource.RLIMIT_DATA: self.data,
+            resource.RLIMIT_AS: self.address_space,  # shared mappings do not count as data
             resource.RLIMIT_FSIZE: MAX_SCRATCH_BYTES,
             resource.RLIMIT_NOFILE: 32,
             resource.RLIMIT_CORE: 0,

@@ -1,6 +1,6 @@
 """The judge's side of starting and ending sandbox processes. Light to import, so that it can go first."""
 
-import ctypes.util
+import ctypes
 import os
 import secrets
 import signal
@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Literal
 
@@ -175,6 +176,8 @@ def will_confine(policy: Policy) -> bool:
 def _obstacle(policy: Policy) -> str:
     if not CAN_FORK:
         return "the sandbox needs Linux"
+    if not (find_spec("py_landlock") and find_spec("pyseccomp")):  # a handout does without them
+        return "py-landlock or pyseccomp is not installed"
     import py_landlock
 
     group = _group_of(policy.user) if policy.user else None

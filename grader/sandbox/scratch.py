@@ -35,14 +35,15 @@ def run_folder() -> Iterator[Path]:
 
 @contextmanager
 def _claimed(folder: Path) -> Iterator[Path]:
-    lock = folder.with_suffix(".lock")
-    with FileLock(lock, timeout=0, thread_local=False):
-        try:
-            yield folder
-        finally:
-            remove(folder)
-    with suppress(OSError):
-        lock.unlink()
+    lock = FileLock(folder.with_suffix(".lock"), timeout=0, thread_local=False)
+    lock.acquire()
+    try:
+        yield folder
+    finally:
+        remove(folder)
+        lock.release()
+        with suppress(OSError):
+            os.unlink(lock.lock_file)
 
 
 def _make_passable(folder: Path) -> None:

@@ -1,0 +1,108 @@
+"""Times `grader grade`, whole command and nothing cached, beside nbgrader and Otter. Needs an idle machine."""
+
+import argparse
+import json
+import os
+import select
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from classes import write_class
+
+HERE = Path(__file__).resolve().parent
+GRADER = Path(sys.executable).with_name("grader")
+CORES = len(os.sched_getaffinity(0))
+
+
+def busy_seconds():
+    times = psutil.cpu_times()  # of the whole machine, so that no process is missed
+    return times.user + times.nice + times.system + times.irq + times.softirq
+
+
+def grade(assignment, folder, fresh=True):
+    """Wall seconds, CPU seconds, and the peak memory of a judge in MB."""
+    out = folder.with_name(f"{folder.name}-results")
+    if fresh:
+        shutil.rmtree(out, ignore_errors=True)
+    start, busy, peak = time.perf_counter(), busy_seconds(), 0
+    with psutil.Popen([GRADER, "grade", assignment, folder, "--out", out], stdout=subprocess.PIPE) as run:
+        while not ends_within_a_second(run):
+            with suppress(psutil.Error):
+                judges = [child for child in run.children() if child.cmdline() == run.cmdline()]
+                peak = max([peak, *(judge.memory_info().rss >> 20 for judge in judges)])
+    seconds, busy = time.perf_counter() - start, busy_seconds() - busy
+    scores = [json.loads(path.read_bytes())["score"] for path in out.glob("students/*/result.json")]
+    assert run.returncode == 0 and len(scores) == len(list(folder.iterdir()))
+    assert "right" not in folder.name or set(scores) == {100}
+    return seconds, busy, peak
+
+
+def ends_within_a_second(run):
+    with open(os.pidfd_open(run.pid)) as ended:
+        return bool(select.select([ended], [], [], 1)[0])
+
+
+def first(folder, count):
+    sample = folder.with_name(f"{folder.name}-{count}")
+    sample.mkdir(exist_ok=True)
+    for path in sorted(folder.iterdir())[:count]:
+        shutil.copy(path, sample)
+    return sample
+
+
+def compare(root, assignment, kind, args):
+    folder = write_class(root / f"{assignment}-{kind}", assignment, kind, args.size)
+    headline = (assignment, kind) == ("linreg-scratch", "right")
+    runs = [grade(assignment, folder) for _ in range(3 if headline else 1)]
+    seconds, busy, _ = statistics.median_low(runs)
+    rate, each = args.size / seconds, 1000 * busy / args.size
+    print(f"\n{assignment}, {args.size} {kind} notebooks, {CORES} cores")
+    print(f"  grader    {rate:6.2f}/s  {each:.0f} ms of CPU each; runs of {[round(run[0], 1) for run in runs]} s")
+    if kind == "right":
+        floor = float(subprocess.check_output([sys.executable, HERE / "floor.py", assignment, first(folder, 40)]))
+        print(f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; the whole is {each / floor:.2f}x")
+    for tool in ("nbgrader", "otter") if args.peers and assignment == "linreg-scratch" else ():
+        command = [args.peers, HERE / "peers.py", "--tool", tool, "--jobs", str(CORES), first(folder, args.sample)]
+        peer = json.loads(subprocess.check_output(command))
+        assert kind != "right" or set(peer["scores"].values()) == {peer["max_score"]}
+        theirs = peer["submissions"] / peer["seconds"]
+        print(f"  {tool:9} {theirs:6.2f}/s  {peer['version']}, on {args.sample}; grader is {rate / theirs:.1f}x")
+
+
+def scale(root, args):
+    large = write_class(root / "scale-right", "linreg-scratch", "right", 10 * args.size)
+    print("\nlinreg-scratch by class size")
+    for folder in (first(large, 1), first(large, args.size), large):
+        seconds, _, peak = grade("linreg-scratch", folder)
+        again = grade("linreg-scratch", folder, fresh=False)[0]
+        size = len(list(folder.iterdir()))
+        print(f"  {size:5}  {seconds:6.1f} s; {peak or '-'} MB per judge; unchanged rerun {again:.2f} s")
+
+
+def main():
+    parts = ["right", "realistic", "others", "scale"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--peers", type=os.path.abspath, help="the Python that has nbgrader and otter-grader")
+    parser.add_argument("--size", type=int, default=200)
+    parser.add_argument("--sample", type=int, default=30, help="how many notebooks the peers are timed on")
+    args = parser.parse_args()
+    sys.stdout.reconfigure(line_buffering=True)
+    with tempfile.TemporaryDirectory() as folder:
+        for kind in (kind for kind in ("right", "realistic") if kind in args.only):
+            compare(Path(folder), "linreg-scratch", kind, args)
+        for assignment in ("linreg-mae", "linreg-concise") if "others" in args.only else ():
+            compare(Path(folder), assignment, "right", args)
+        if "scale" in args.only:
+            scale(Path(folder), args)
+
+
+if __name__ == "__main__":
+    main()

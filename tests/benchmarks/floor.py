@@ -1,0 +1,67 @@
+"""Prints the CPU milliseconds per submission spent inside the students' own functions during the checks.
+
+Usage: floor.py ASSIGNMENT FOLDER. It runs the answers in this warm process, so give it only sample answers.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+os.environ.update(OMP_NUM_THREADS="1", MPLBACKEND="Agg")
+
+from grader.course import BUNDLED, load_assignment  # noqa: E402
+from grader.judge import grading  # noqa: E402
+from grader.sandbox import worker  # noqa: E402
+from grader.sandbox.wire import Load  # noqa: E402
+
+spent = 0.0
+
+
+def timed(function):
+    def call(*args, **kwargs):
+        global spent
+        start = time.process_time()
+        try:
+            value = function(*args, **kwargs)
+        finally:
+            spent += time.process_time() - start
+        return iter(timed(lambda: next(value, None)), None) if isinstance(value, Iterator) else value
+
+    return call
+
+
+class NoSandbox:
+    alive = True
+
+    def __init__(self, *_):
+        self.worker = worker.Worker()
+
+    def ask(self, request):
+        reply = self.worker.answer(request)
+        if isinstance(request, Load):
+            self.worker.code._steps[request.step] = timed(self.worker.code.answer)
+        return reply
+
+    def allow(self, *_):
+        pass
+
+    close = allow
+
+
+def main(name, folder):
+    global spent
+    grading.Sandbox = NoSandbox
+    worker.adapt_libraries()
+    judge = grading.Judge(load_assignment(BUNDLED, name), None, hidden=True)
+    paths = sorted(Path(folder).iterdir())
+    for batch in (paths[:3], paths):  # the first only warms up
+        spent = 0.0
+        for path in batch:
+            assert judge.grade({path.name: path.read_bytes()}, path.stem).score == 100
+    print(1000 * spent / len(paths), file=sys.__stdout__)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,42 @@
+"""The manual's commands run as they are written, and its links lead somewhere."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from answers import script
+from conftest import GRADER, ROOT, write_files
+
+from grader.files import zip_bytes
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GRADEBOOK = "Student,ID,Section,Lab (7)\nPoints Possible,,,20\nOne,101,,\n"
+
+
+def commands(page):
+    blocks = re.findall(r"(?ms)^```sh\n(.*?)^```", page.read_text(encoding="utf-8"))
+    return [line for block in blocks for line in block.splitlines() if not line.startswith("make ")]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_commands_run(page, grader, tmp_path):
+    download = zip_bytes({"one_101_5001_linreg.py": script().encode()})
+    folder = write_files(tmp_path, {"submissions.zip": download, "gradebook.csv": GRADEBOOK})
+    if page.name == "students.md":
+        grader("release", "linreg-scratch", "--out", tmp_path)
+        folder = tmp_path / "linreg-scratch"
+    environment = os.environ | {"PATH": f"{GRADER.parent}:{os.environ['PATH']}"}
+    for command in commands(page):
+        run = subprocess.run(command, shell=True, cwd=folder, env=environment, capture_output=True, text=True)
+        steps_are_open = "grader check" in command
+        assert run.returncode == steps_are_open, f"{command}\n{run.stdout}{run.stderr}"
+    if (folder / "upload.csv").exists():
+        assert "One,101,,20" in (folder / "upload.csv").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_make_targets_exist(page):
+    text, makefile = page.read_text(encoding="utf-8"), (ROOT / "Makefile").read_text()
+    assert [link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()] == []
+    assert [name for name in re.findall(r"(?m)(?:^|`)make ([\w-]+)(?:`|$| +#)", text) if f"\n{name}:" not in makefile] == []
