@@ -1,7 +1,6 @@
 """Checks of a function that cuts data into shuffled batches."""
 
 import itertools
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -41,6 +40,12 @@ def listed(rows: Tensor, sizes: list[int]) -> str:
     return shown if len(shown) < 200 else shown[:200] + " ..."
 
 
+def overlaps(batch: list[int], following: list[int]) -> bool:
+    """Whether the following batch starts with the end of this one, which chance does not keep doing."""
+    end = batch[batch.index(following[0]) :] if following[0] in batch else None
+    return end is not None and following[: len(end)] == end
+
+
 def cutting_mistake(one: Pass) -> str | None:
     """Of the ways to cut a pass wrongly, the first that fits."""
     table, size = one.table, one.table.batch_size
@@ -54,10 +59,7 @@ def cutting_mistake(one: Pass) -> str | None:
     repeated, missing = len(one.rows) > distinct, distinct < table.rows
     if max(sizes) != size or not (repeated or missing or sorted(sizes) == sorted(table.sizes)):
         return "ignores-batch-size"
-    if all(
-        b[0] in a and a[a.index(b[0]) :] == b[: len(a) - a.index(b[0])]
-        for a, b in itertools.pairwise(batches)
-    ):
+    if all(overlaps(*neighbours) for neighbours in itertools.pairwise(batches)):
         return "overlapping-batches"
     if len(one.sizes) == table.most_batches:
         return None
@@ -97,9 +99,7 @@ def check_data_kept(student: Student, layout: Layout) -> None:
     for table in [*OTHER_KINDS, Table(20, 5)]:  # a shuffle in place leaves 20 rows as they were once in 20!
         one = read_passes(student, layout, table)[0]
         if one.modified:
-            fail(
-                "After the pass, the tensors that were passed in have changed.", mistakes=["inputs-modified"]
-            )
+            fail("The pass changed the tensors that it was given.", mistakes=["inputs-modified"])
         if not len(one.rows) or not one.rows.equal(one.label_rows) or one.bare:
             expect_whole(student, layout, one)
 
@@ -125,10 +125,7 @@ def check_order(student: Student, layout: Layout) -> None:
     for table in Table(rows=45, batch_size=30), Table(rows=15, batch_size=32):
         first, second = (one.rows.tolist() for one in read_passes(student, layout, table, 2))
         if len(first) == table.rows and (first == second or len(set(first[30:]) & set(second[30:])) == 15):
-            fail(
-                "The rows of the short last batch are left out of the shuffle.",
-                actual=f"{first}, then {second}",
-            )
+            fail("The short last batch is left out of the shuffle.", actual=f"{first}, then {second}")
 
 
 def unfairness(orders: Tensor) -> str:

@@ -7,10 +7,8 @@ they come. If each row also has a tiny feature of its own, its weight records wh
 import itertools
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Any
 
 import torch
-from torch import Tensor
 
 from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training
 from exercises._shared.training import near

@@ -1,7 +1,5 @@
 """Checks of a function that creates a weight column and a bias."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 

@@ -127,6 +127,8 @@ def why_float32(student: Student, job: Job) -> list[str]:
 
 def show(student: Student, job: Job, **shown: str) -> None:
     """`shown` describes an argument in words, in place of its values."""
+    if job.labels.abs().max() > 1e6:
+        shown["note"] = "the numbers are huge so that the small random start makes no difference"
     student.given(**vars(job) | shown)
 
 

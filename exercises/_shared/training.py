@@ -1,7 +1,6 @@
 """Checks of where `train` takes the parameters. With huge labels, the unknown small start does not matter."""
 
 from dataclasses import replace
-from typing import Any
 
 import torch
 from torch import Tensor
