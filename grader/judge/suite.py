@@ -34,7 +34,7 @@ class Check:
 
     def run(self, student: Student) -> None:
         item = self.item
-        if item.fixturenames == ["student"] and item._fixtureinfo.argnames == ("student",):
+        if item._fixtureinfo.argnames == ("student",) and {*item.fixturenames} <= {"student", "request"}:
             item.obj(student)  # pytest's set-up would take as long as the check, only to pass this on
             return
         item.config.stash[_STUDENT] = student
