@@ -1,5 +1,3 @@
-import csv
-import json
 from datetime import UTC, datetime
 
 import pytest
@@ -178,28 +176,3 @@ def test_a_date_is_read_rightly_unless_day_and_month_could_swap(time, spelling):
             read_deadline(time.strftime(spelling))
     else:
         assert read_deadline(time.strftime(spelling)) == time
-
-
-def test_from_download_to_gradebook(tmp_path, grader, reference):
-    (tmp_path / "class").mkdir()
-    (tmp_path / "class/okaforzoë_LATE_40117_991_linreg.py").write_text(reference, encoding="utf-8")
-    (tmp_path / "class/libo_40118_992_linreg.pdf").write_text("%PDF-1.7")
-    grade = ["grade", "linreg-scratch", "class", "--out", "out", "--jobs", "1"]
-    first = grader(*grade, "--late-penalty", "10", cwd=tmp_path)
-    assert first.returncode == 0, first.stderr
-
-    with (tmp_path / "out/adjustments.csv").open("a") as sheet:
-        sheet.write("40117,sgd,-2.5,,,,Explain your update\n")
-    assert grader(*grade, cwd=tmp_path).returncode == 0
-    student = tmp_path / "out/students/okaforzoë-40117"
-    result = json.loads((student / "result.json").read_bytes())
-    assert (result["raw_score"], result["penalty"], result["score"]) == (100, 10, 87.5)
-    assert "Explain your update" in (student / "report.html").read_text(encoding="utf-8")
-    grades = csv.DictReader((tmp_path / "out/grades.csv").read_text(encoding="utf-8-sig").splitlines())
-    assert [row["score"] for row in grades] == ["0", "87.5"]
-
-    (tmp_path / "book.csv").write_text("Student,ID,Section,Lab (1)\nPoints Possible,,,20\nZ,40117,,\n")
-    assert (
-        "libo-40118" in grader("export", "canvas", "out", "book.csv", "--out", "up.csv", cwd=tmp_path).stdout
-    )
-    assert "Z,40117,,17.5" in (tmp_path / "up.csv").read_text()

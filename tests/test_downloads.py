@@ -9,11 +9,12 @@ import zipfile
 from datetime import UTC, datetime
 
 import pytest
+from conftest import write_files
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.errors import Unreadable, UsageError
-from grader.intake.collect import collect, read_work
+from grader.intake.collect import collect, read_work, superseded
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -25,12 +26,10 @@ def zipped(files, method=zipfile.ZIP_DEFLATED):
 
 
 def unpack(folder, files):
-    for name, data in files.items():
-        path = folder / name
-        (path if name.endswith("/") else path.parent).mkdir(parents=True, exist_ok=True)
-        if not name.endswith("/"):
-            path.write_bytes(data.encode() if isinstance(data, str) else data)
-    return folder
+    for name in files:
+        if name.endswith("/"):
+            (folder / name).mkdir(parents=True, exist_ok=True)
+    return write_files(folder, {name: data for name, data in files.items() if not name.endswith("/")})
 
 
 def contents(roster):
@@ -99,10 +98,39 @@ def test_plain_class(download):
         (["A/ada_1_11_hw.py", "A/bob_2_12_hw.py", "task.pdf"], ["ada-1", "bob-2", "task"]),
         (["A/a_1_11_h.py", "A/b_2_12_h.py", "B/c_3_13_h.py", "B/d_4_14_h.py"], ["a-1", "b-2", "c-3", "d-4"]),
         (["ada/x_1_11_hw.py", "ada/y_2_12_hw.py", "bob/hw.py"], ["ada", "bob"]),
+        # Sections
+        (["A/ada.py", "A/bob.py", "B/cy.ipynb", "B/di/hw.py"], ["ada", "bob", "cy", "di"]),
+        (["A/a/hw.py", "A/b/hw.py", "B/c/hw.py", "B/d/hw.py", "late/e/hw.py"], list("abcde")),
+        (["A/a_1_11_h.py", "A/b_2_12_h.py", "B/c_3_13_h.py"], ["a-1", "b-2", "c-3"]),
+        (["ada/one.py", "ada/two.py", "bob/one.py", "bob/two.py"], ["ada", "bob"]),
+        (["ada/hw.py", "ada/old.py", "bob/hw.py", "bob/try.py"], ["ada", "bob"]),
+        (["ada/v1.py", "ada/v2.py", "bob/mine.py"], ["ada", "bob"]),
+        (["ada/mine.py", "ada/helpers.py", "bob/his.py", "bob/helpers2.py"], ["ada", "bob"]),
+        # A class of one
+        (["ada/hw.py", "ada/helpers.py", "ada/report.pdf", "ada/data/x.csv"], ["ada"]),
+        (["ada/hw.py", "ada/hw.ipynb", "ada/lib/helpers.py"], ["ada"]),
+        (["ada/src/hw.py"], ["ada"]),
+        (["ada/Lab 2.ipynb"], ["ada"]),
+        (["ada/a/exercises/a/assignment.toml", "ada/a/hw.py"], ["ada"]),
+        (["ada/submission_metadata.yml", "ada/hw.py", "bob/hw.py"], ["ada", "bob"]),
+        (["all/hw.py", "all/bob.py"], ["bob", "hw"]),
     ],
 )
 def test_who_there_is(download, files, ids):
-    assert list(contents(download(dict.fromkeys(files, "")))) == ids
+    texts = {name: f"def {'assist' if 'helpers' in name else 'answer'}(): ..." for name in files}
+    assert list(contents(download(texts))) == ids
+
+
+@pytest.mark.parametrize("path", ["ada", "ada/hw.py", "ada.zip"])
+def test_work_graded_alone_is_not_named_after_the_handout(tmp_path, path):
+    handout = zipped({"lab-x/exercises/lab-x/assignment.toml": "", "lab-x/hw.py": ""})
+    unpack(tmp_path, {"ada/hw.py": "def f(): ...", "ada/helpers.py": "def g(): ...", "ada.zip": handout})
+    assert list(contents(collect([tmp_path / path], None, skeleton="hw"))) == ["ada"]
+
+
+def test_a_student_number_is_not_taken_for_a_namesake_hash():
+    assert superseded(["Bo-Li-20261234", "ada"], ["Bo-Li", "ada-20261234"]) == []
+    assert superseded(["Bo-Li~20261234", "ada"], ["Bo-Li", "ada~20261234"]) == ["Bo-Li~20261234", "ada"]
 
 
 def test_canvas(download):
@@ -126,6 +154,16 @@ def test_canvas(download):
     }
     assert [s.who.lms_id for s in roster.submissions if s.who.marked_late] == ["anon-k3Fq9", "40118"]
     assert [os.path.basename(path) for path, _ in roster.unplaced] == ["stray.py"]
+
+
+def test_the_later_canvas_upload_wins_whatever_the_order_of_downloads(tmp_path):
+    old = {"ada_1_11_hw.py": "old", "bob_2_12_hw.py": "same"}
+    new = {"ada_LATE_1_13_hw-1.py": "new", "bob_2_12_hw.py": "same"}
+    unpack(tmp_path, {"old.zip": zipped(old), "new.zip": zipped(new)})
+    for paths in ([tmp_path / "new.zip", tmp_path / "old.zip"], [unpack(tmp_path / "both", old | new)]):
+        ada, bob = collect(paths, None).submissions
+        assert (list(ada.read().values()), ada.who.marked_late) == ([b"new"], True)
+        assert ada.flags == bob.flags == []
 
 
 def test_moodle(download):
@@ -157,17 +195,42 @@ def test_brightspace_takes_the_latest_attempt(download):
             "6-88 - Bo Li - 3 October 2026 926 PM - hw - final.py": "flat",
             "7-88 - Cy - Oct 1, 2026 900 AM/hw.py": "code",
             "7-88 - Cy - Oct 2, 2026 900 AM/plot.png": "picture",
-            "8-88 - Di - 2 Oktober 2026 0900/hw.py": "",
-            "8-88 - Di - 3 Oktober 2026 0900/hw.py": "",
+            "8-88 - Di - 02-10-2026 0900/hw.py": "",
+            "8-88 - Di - 03-10-2026 0900/hw.py": "",
             "index.html": "",
         }
     )
     bo, cy, di, zoe = roster.submissions
     assert (zoe.read(), zoe.who.submitted) == ({"hw.py": b"new"}, datetime(2026, 10, 3, 13, 20))
     assert (bo.read(), bo.who.submitted) == ({"hw - final.py": b"flat"}, datetime(2026, 10, 3, 21, 26))
-    assert "an earlier one does" in cy.flags[0]
+    assert cy.read() == {"hw.py": b"code"} and "latest attempt holds no script" in cy.flags[0]
     assert "No times tell" in di.flags[0]
     assert not roster.unplaced
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "Dec 13, 2026 105 PM",
+        "Dec 13, 2026 1_05\u202fPM",
+        "13 déc. 2026 13h05",
+        "13 décembre 2026 13 h 05",
+        "13 de diciembre de 2026 105 p. m.",
+        "13 de dezembro de 2026 1305",
+        "13. Dezember 2026 13.05",
+        "13-12-2026 1305",
+        "12-13-2026 105 PM",
+        "2026-12-13 1305",
+        "2026年12月13日 下午 105",
+    ],
+)
+def test_brightspace_times_in_the_sites_language(tmp_path, stamp):
+    unpack(
+        tmp_path, {f"5-88 - Zoë - {stamp}/hw.py": "", f"6-88 - bli - Bo Li - {stamp} - a - 2026 101.py": ""}
+    )
+    zoe, bo = collect([tmp_path], None).submissions
+    assert zoe.who.submitted == bo.who.submitted == datetime(2026, 12, 13, 13, 5)
+    assert list(bo.read()) == ["a - 2026 101.py"]
 
 
 def test_blackboard_with_underscores_in_title_and_username(download):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,6 +21,11 @@ ADJUSTMENTS_FILE = "adjustments.csv"
 COLUMNS = ["student", "step", "add points", "set score", "extension", "days late", "comment"]
 _ABOUT_SCORES = re.compile(r"^$|point|score|grade|bonus|penalty")
 _LATE_FLAG = "Lateness: "
+
+
+class _Step(NamedTuple):
+    title: str
+    points: float
 
 
 @dataclass
@@ -76,14 +82,32 @@ def _adjust(result: Result, wanted: list[Adjustment]) -> tuple[list[Adjustment],
 def load_adjustments(
     out: Path, assignment: Assignment, students: Sequence[Student], late: LateOptions
 ) -> Adjuster:
-    policy = load_policy(out, late)
-    path = out / ADJUSTMENTS_FILE
-    if not path.exists():
-        write_atomically(path, write_table([COLUMNS]))
+    if not (out / ADJUSTMENTS_FILE).exists():
+        write_atomically(out / ADJUSTMENTS_FILE, write_table([COLUMNS]))
+    steps = {step.id: _Step(step.title, step.points) for step in assignment.steps.values()}
+    adjuster = _read(out, steps, students, late)
+    adjuster.policy.save(out)
+    return adjuster
+
+
+def refuse_unapplied(out: Path, results: Sequence[Result]) -> None:
+    """An export straight after an edit, or after an interrupted run, would send the old grades."""
+    steps = {step.id: _Step(step.title, step.max_score) for result in results for step in result.steps}
+    adjuster = _read(out, steps, [result.who or Student(result.student) for result in results], LateOptions())
+    for result in results:
+        if adjuster.apply(result) != result:
+            raise UsageError(
+                f"The result of {result.student} is older than {out / ADJUSTMENTS_FILE} or the late policy. "
+                "Run the same `grader grade` again, then export."
+            )
+
+
+def _read(out: Path, steps: dict[str, _Step], students: Sequence[Student], late: LateOptions) -> Adjuster:
+    policy, path = load_policy(out, late), out / ADJUSTMENTS_FILE
     table = read_table(
         path, lambda row: "student" in row and len(row) > 1, f"the columns {', '.join(COLUMNS)}"
     )
-    reader = _RowReader(table, assignment, students, policy)
+    reader = _RowReader(table, steps, students, policy)
     for number, row in table.rows:
         try:
             reader.add(row)
@@ -91,13 +115,14 @@ def load_adjustments(
             raise UsageError(f"{path}, row {number}: {error}.") from None
     for who in students:  # a missing time zone must stop the run before it grades anybody
         policy.lateness(who, reader.changes.get(who.id, Changes()).extension)
-    policy.save(out)
     return Adjuster(policy, reader.changes)
 
 
 class _RowReader:
-    def __init__(self, table: Table, assignment: Assignment, students: Sequence[Student], policy: LatePolicy):
-        self.table, self.assignment, self.policy = table, assignment, policy
+    def __init__(
+        self, table: Table, steps: dict[str, _Step], students: Sequence[Student], policy: LatePolicy
+    ):
+        self.table, self.steps, self.policy = table, steps, policy
         self.changes: dict[str, Changes] = {}
         # A column for the instructor's own notes is passed over, unless it may be meant to change a score.
         titles = [fold(title) for title in table.header]
@@ -152,17 +177,17 @@ class _RowReader:
         return self.students[min(found)]
 
     def _step(self, name: str) -> str:
-        steps = self.assignment.steps
+        steps = self.steps
         if not name or name in steps:
             return name
-        found = [step.id for step in steps.values() if fold(name) in (fold(step.id), fold(step.title))]
+        found = [key for key, step in steps.items() if fold(name) in (fold(key), fold(step.title))]
         if len(found) != 1:
             raise ValueError(f"there is no step '{name}'. Leave it empty, or use one of {', '.join(steps)}")
         return found[0]
 
     def _new_score(self, text: str, step: str, changes: Changes) -> float:
         score = read_number(text)
-        most = self.assignment.steps[step].points if step else self.assignment.max_score
+        most = self.steps[step].points if step else round(sum(s.points for s in self.steps.values()), 2)
         if not 0 <= score <= most:
             raise ValueError(
                 f"'set score' must be from 0 to {most:g}, not {text}. For a bonus, use 'add points'"

@@ -1,16 +1,15 @@
 """Fills in the tables that Canvas and Moodle hand out, and packs Moodle's feedback zip."""
 
-import io
 import re
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from grader.errors import UsageError
-from grader.files import write_atomically
+from grader.files import write_atomically, zip_bytes
 from grader.gradebook.adjustments import ADJUSTMENTS_FILE
 from grader.gradebook.matching import Person, pair
 from grader.gradebook.table import Table, fold, read_number, read_table, write_number, write_table
+from grader.report.page import render_report
 from grader.result import Result
 
 _CANVAS_LOGINS = ("SIS User ID", "SIS Login ID", "Integration ID")
@@ -117,8 +116,6 @@ def _read_worksheet(path: Path) -> tuple[Table, list[Person]]:
 
 def export_moodle_feedback(results: Sequence[Result], to: Path, worksheet: Path | None = None) -> list[str]:
     """Addresses each report by the download's participant number or, given a worksheet, by its rows."""
-    from grader.report.page import render_report
-
     if worksheet:
         pairing = pair(results, _read_worksheet(worksheet)[1], "moodle")
         addressed = [(person.name, person.lms_id, result) for person, result in pairing.pairs.items()]
@@ -138,14 +135,13 @@ def export_moodle_feedback(results: Sequence[Result], to: Path, worksheet: Path 
         raise UsageError(
             "No result belongs to a Moodle participant. Grade Moodle's download, or add --worksheet."
         )
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, number, result in addressed:
-            # Moodle ends the name at the first "_", and skips one that starts with "." or "~".
-            label = re.sub(r"[_/\\\x00-\x1f]", " ", name).lstrip(".~ ") or "Participant"
-            page = render_report(result).encode(errors="replace")
-            archive.writestr(f"{label}_{number}_assignsubmission_file/feedback.html", page)
-    _write(to, content.getvalue(), worksheet)
+    pages = {}
+    for name, number, result in addressed:
+        # Moodle ends the name at the first "_", and skips one that starts with "." or "~".
+        label = re.sub(r"[_/\\\x00-\x1f]", " ", name).lstrip(".~ ") or "Participant"
+        page = render_report(result).encode(errors="replace")
+        pages[f"{label}_{number}_assignsubmission_file/feedback.html"] = page
+    _write(to, zip_bytes(pages), worksheet)
     return [f"Wrote {to}: {len(addressed)} reports.", *lines]
 
 
@@ -165,7 +161,7 @@ def _maximum(text: str, where: str) -> float:
 
 def _written_like(value: float, example: str) -> str:
     """An LMS reads numbers with the decimal mark that it wrote."""
-    return write_number(value).replace(".", "," if "," in example else ".")
+    return write_number(value).replace(".", "," if re.search(r",\d*$", example) else ".")
 
 
 def _table_bytes(table: Table) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,8 +23,15 @@ _CANVAS = re.compile(
 )
 _MOODLE = re.compile(r"(?P<name>.+?)_(?:(?P<id>\d*)_)?assignsubmission_[a-z0-9]+_?(?P<file>.*)")
 _BRIGHTSPACE = re.compile(
-    r"(?P<id>\d+)-(?P<second>\d+) - (?P<name>.+?) - (?P<day>(?:(?! - ).){0,20}?\d{4}(?:-\d\d-\d\d)?),? "
-    r"(?P<hour>\d{1,2})\D?(?P<minute>\d\d)\s?(?P<half>[AaPp]\.?[Mm]\.?)?(?: - (?P<file>.+))?"
+    r"(?P<id>\d+)-(?P<second>\d+) - (?P<name>.+?) - "
+    r"(?P<stamp>(?P<day>(?:(?! - ).){0,30}?(?<!\d)20\d\d(?:\D\D?\d\d?\D\D?\d\d?)??)(?P<before>\D{1,8}?)"
+    r"(?P<hour>\d\d?)\D{0,3}(?P<minute>\d\d)(?P<after>[^\d-]{0,6}?))(?: - (?P<file>.+))?"
+)
+# How each month's name starts, without accents, in English, French, Spanish, Portuguese, Italian, German,
+# Dutch and the Scandinavian languages.
+_MONTHS = (
+    "jan|ene|gen feb|fev mar|maa|mrt|mrz apr|avr|abr may|mai|mei|maj|mag jun|juin|giu jul|juil|lug "
+    "aug|aou|ago sep|set oct|okt|out|ott nov dec|dez|dic|des"
 )
 _BLACKBOARD = re.compile(r"(?P<owner>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
 GRADESCOPE_INDEX = "submission_metadata.yml"
@@ -38,7 +46,12 @@ class Claim:
     work: Work
     person: str  # equal for one person's claims, and only for those
     attempt: str = ""
+    order: float | None = None  # higher for a later attempt, if the download tells
     flags: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.who.submitted:
+            self.order = self.who.submitted.timestamp()
 
 
 def recognise(entries: list[Entry]) -> list[Claim]:
@@ -78,13 +91,13 @@ def _canvas(entries: list[Entry]) -> list[Claim]:
     claims = []
     for entry, m in found:
         name, number, file = m["name"] or "", m["id"] or f"anon-{m['anon']}", m["file"] or m["page"]
-        if (
-            scripts[m.group("id", "anon")] > 1
-        ):  # Canvas numbers a file handed in again, which breaks its import
+        # Canvas numbers a file handed in again, which breaks its import.
+        if scripts[m.group("id", "anon")] > 1:
             file = re.sub(r"^(\w+)-\d+\.py$", r"\1.py", file)
         late = bool(m["late"] or m["late_anon"])
         who = Student(_label(name, number), name, "canvas", number, entry=entry.name, marked_late=late)
-        claims.append(Claim(who, [(file, entry)], number))
+        # Files are numbered as they are uploaded. One attempt's files are all late, or none is.
+        claims.append(Claim(who, [(file, entry)], number, str(late), int(m["attachment"] or 0)))
     return claims
 
 
@@ -100,12 +113,31 @@ def _moodle(entries: list[Entry]) -> list[Claim]:
 def _brightspace(entries: list[Entry]) -> list[Claim]:
     claims = []
     for entry, m in _matches(_BRIGHTSPACE, entries):
-        stamp = f"{m['day']} {m['hour']}:{m['minute']} {m['half'] or ''}"
         # Accounts differ on which of the two numbers is the student's, so both are in the id.
         label = _label(m["name"], f"{m['id']} {m['second']}")
-        who = Student(label, m["name"], "brightspace", m["id"], entry=entry.name, submitted=_time(stamp))
-        claims.append(Claim(who, [(m["file"] or "", entry)], label, stamp))
+        who = Student(label, m["name"], "brightspace", m["id"], entry=entry.name, submitted=_local_time(m))
+        claims.append(Claim(who, [(m["file"] or "", entry)], label, m["stamp"]))
     return claims
+
+
+def _local_time(stamp: re.Match[str]) -> datetime | None:
+    """Brightspace writes it in the site's language. None if it has no reading, or two."""
+    words = unicodedata.normalize("NFKD", stamp["day"]).encode("ascii", "ignore").decode().lower()
+    months = [n for n, starts in enumerate(_MONTHS.split(), 1) if re.search(rf"\b({starts})", words)]
+    numbers = [int(number) for number in re.findall(r"\d+", stamp["day"])]
+    rest = months + [number for number in numbers if number < 2000]
+    if len(rest) != 2:
+        return None
+    if not months and numbers[0] < 2000:  # day and month in either order
+        if rest[0] != rest[1] and max(rest) <= 12:
+            return None
+        rest.sort()
+    half, hour = stamp["before"] + stamp["after"], int(stamp["hour"])
+    if re.search(r"(?i)p\W*m|下午|午後|오후", half):
+        hour = hour % 12 + 12
+    elif re.search(r"(?i)a\W*m|上午|午前|오전", half):
+        hour %= 12
+    return _time(f"{max(numbers)}-{rest[0]:02}-{rest[1]:02}T{hour:02}:{stamp['minute']}")
 
 
 def _blackboard(entries: list[Entry]) -> list[Claim]:
@@ -142,12 +174,11 @@ def _gradescope(entries: list[Entry]) -> list[Claim]:
         work = [("" if entry.is_folder else entry.name, entry)] if entry else []
         for person in submitters or [{}]:
             name, sid, email = (person.get(key, "") for key in (":name", ":sid", ":email"))
-            label = _label(
-                name, sid or email or folder
-            )  # not the folder if avoidable: each attempt has a new one
+            # Not the folder if avoidable: each attempt has a new one.
+            label = _label(name, sid or email or folder)
             who = Student(label, name, "gradescope", sid, email, folder, _time(created))
             flags = [] if person else [f"{GRADESCOPE_INDEX} does not say who handed in {folder}."]
-            claims.append(Claim(who, work, email or label, folder, flags))
+            claims.append(Claim(who, work, email or label, folder, flags=flags))
     return claims
 
 

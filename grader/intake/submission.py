@@ -12,9 +12,8 @@ MAX_TOTAL_BYTES = 256 * MB
 MAX_ZIP_NESTING = 3
 _NAMED_FILES, _HEAD_BYTES = 20, 256  # of other files, enough to tell what was handed in instead of code
 
-Work = list[
-    tuple[str, Entry]
-]  # each under the student's own name for it; "" for the folder that holds it all
+# Each entry under the student's own name for it; "" for the folder that holds it all.
+Work = list[tuple[str, Entry]]
 
 
 def is_code(name: str) -> bool:
@@ -24,6 +23,14 @@ def is_code(name: str) -> bool:
 
 def may_hold_code(entry: Entry) -> bool:
     return entry.has_children or is_code(entry.name)
+
+
+def look_inside(entry: Entry) -> list[Entry]:
+    """For a look ahead. What cannot be listed is reported when it is read as a student's work."""
+    try:
+        return entry.children() if entry.has_children else []
+    except Unreadable:
+        return []
 
 
 @dataclass

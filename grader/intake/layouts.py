@@ -1,0 +1,177 @@
+"""Finds the students in the folders and zips of a class, however they are wrapped or split into sections."""
+
+import os
+import re
+from contextlib import suppress
+from itertools import combinations
+from pathlib import PurePosixPath
+
+from grader.errors import Unreadable, UsageError
+from grader.intake.archives import MAX_DEPTH, DiskEntry, Entry
+from grader.intake.downloads import GRADESCOPE_INDEX, Claim, recognise
+from grader.intake.submission import Submission, is_code, look_inside, may_hold_code, whole
+from grader.result import Student
+
+_HANDED_IN_INSTEAD = re.compile(
+    r"\.(pdf|html?|docx?|odt|rtf|pages|rar|7z|tar|tgz|gz|png|jpe?g)$", re.IGNORECASE
+)
+_ENDING = re.compile(r"(?<=.)((\.py|\.ipynb|\.tar)?\.\w+)$", re.IGNORECASE)
+_NAMES_NOBODY = re.compile(
+    r"\.*|src|code|class|(notebook|solution|submission|download)s?|(hw|homework|lab|assignment)[ _-]?\d*",
+    re.IGNORECASE,
+)
+_DEFINITION = re.compile(rb'(?m)(?:^|"|\\n)(?:def|class) (?!main\b)(\w+)')  # in a script or a notebook's JSON
+_LMS_INDEXES = {("brightspace", "index.html"), ("gradescope", GRADESCOPE_INDEX)}
+_MAX_SECTIONS, _COMPARED = 50, 8  # so that looking ahead reads little of a large class
+
+
+class Finder:
+    """`skeleton` is the stem of the assignment's file."""
+
+    def __init__(self, given: list[DiskEntry], skeleton: str) -> None:
+        self.claims: list[tuple[str, Claim]] = []  # each with the path of its download
+        self.unplaced: list[tuple[str, str]] = []
+        self._skeleton, self._one_class = skeleton, len(given) == 1
+        for entry in given:
+            if entry.refusal or not entry.has_children:
+                self._add_student(entry, above=PurePosixPath(entry.path).parent.name)
+                continue
+            try:
+                self._add_class(entry.as_download() if entry.is_zip else entry)
+            except Unreadable as problem:
+                raise UsageError(str(problem)) from None
+
+    def _add_class(self, folder: Entry, is_section: bool = False) -> None:
+        above = ""  # the nearest wrapping folder that may be named after a person
+        for depth in range(MAX_DEPTH):
+            entries = folder.children()
+            if claims := recognise(entries):
+                return self._add_download(folder, entries, claims)
+            # At the top of a class, a PDF or an empty folder is another student's.
+            at_top = self._one_class and not depth
+            if _handed_out(entries) or (
+                self._is_one_answer(entries) and not (at_top and any(map(_lacks_code, entries)))
+            ):
+                return self._add_student(folder, above)
+            students = self._students_among(entries)
+            above = above if self._names_nobody(folder) else _stem(folder)
+            if len(students) != 1 or not students[0].is_folder or not look_inside(students[0]):
+                break
+            folder = students[0]
+        in_sections = not is_section and self._are_sections(students)
+        self._one_class &= not in_sections
+        for entry in students:
+            if in_sections and look_inside(entry):
+                self._add_class(entry, is_section=True)
+            else:
+                self._add_student(entry, above * (len(students) == 1))
+
+    def _add_download(self, folder: Entry, entries: list[Entry], claims: list[Claim]) -> None:
+        self.claims += [(folder.path, claim) for claim in claims]
+        lms, placed = claims[0].who.lms, {entry for claim in claims for _, entry in claim.work}
+        why = f"Not named as in a {lms.title()} download. To grade it, give it as a path of its own."
+        self.unplaced += [
+            (e.path, why) for e in entries if e not in placed and (lms, e.name) not in _LMS_INDEXES
+        ]
+
+    def _add_student(self, entry: Entry, above: str = "") -> None:
+        """Work with a name that anybody's might have takes the name of the folder `above` it."""
+        borrows = not _NAMES_NOBODY.fullmatch(above) and self._names_nobody(entry)
+        who = Student(above if borrows else _stem(entry), entry=entry.name)
+        person = entry.name if self._one_class else os.path.abspath(entry.path)
+        self.claims.append(("", Claim(who, whole(entry), person)))
+
+    def _names_nobody(self, entry: Entry) -> bool:
+        handout = _handed_out(look_inside(entry)) if entry.is_folder else []
+        return _stem(entry) in (self._skeleton, *handout) or bool(_NAMES_NOBODY.fullmatch(_stem(entry)))
+
+    def _students_among(self, entries: list[Entry]) -> list[Entry]:
+        """The entries that are somebody's work. The others are listed as unplaced."""
+        gradable = {entry for entry in entries if may_hold_code(entry)}
+        stems = {_stem(entry) for entry in gradable}
+        students = []
+        for entry in entries:
+            if "/" in entry.name:  # an absolute path, or one with ..
+                self.unplaced.append((entry.path, f"It {entry.refusal}."))
+            elif entry in gradable or entry.refusal:
+                students.append(entry)
+            elif _stem(entry) in stems:
+                self.unplaced.append(
+                    (entry.path, "Not a script or notebook; the work of that name is graded.")
+                )
+            elif _HANDED_IN_INSTEAD.search(entry.name):
+                students.append(entry)
+            else:
+                self.unplaced.append((entry.path, "Not a script, notebook, zip or folder."))
+        return students
+
+    def _is_one_answer(self, entries: list[Entry]) -> bool:
+        """Whether a file is named as the handout names it, and any other code only helps it."""
+        code = [entry for entry in entries if may_hold_code(entry) and not _lacks_code(entry)]
+        named = [entry for entry in code if _stem(entry) == self._skeleton and not entry.is_folder]
+        helpers = [entry for entry in code if entry not in named]
+        if not named or not 0 < len(helpers) < _COMPARED:
+            return bool(named) and not helpers
+        definitions = [_defined(entry) for entry in (named[0], *helpers)]
+        return all(definitions) and not _overlap(definitions)
+
+    def _are_sections(self, students: list[Entry]) -> bool:
+        """Most of them must hold several people's work, or one student could add people to the class."""
+        folders = [entry for entry in students if entry.has_children]
+        if len(folders) > _MAX_SECTIONS:
+            return False
+        insides = [_unwrapped(folder) for folder in folders]
+        people = [_people_in(entries) for entries in insides]
+        # One student's files may by chance be named as an LMS names them.
+        if 2 * sum(map(bool, people)) > len(folders) and max(people) > 1:
+            return True
+        works = [{_stem(e): e for e in entries if may_hold_code(e)} for entries in insides]
+        # People's names differ from folder to folder; those of an assignment's parts do not.
+        if 2 * len({stem for work in works for stem in work}) <= sum(map(len, works)):
+            return False
+        plain = [work for work, entries in zip(works, insides, strict=True) if not _handed_out(entries)]
+        return 2 * sum(map(self._are_answers_of_several, plain)) > len(students)
+
+    def _are_answers_of_several(self, work: dict[str, Entry]) -> bool:
+        named = [entry for entry in work.values() if not self._names_nobody(entry)][:_COMPARED]
+        return len(named) > 1 and _overlap([_defined(entry) for entry in named])
+
+
+def _defined(entry: Entry) -> set[bytes]:
+    with suppress(Unreadable):
+        files = Submission(Student(""), whole(entry)).read()
+        return {name for path in files if is_code(path) for name in _DEFINITION.findall(files[path])}
+    return set()
+
+
+def _overlap(definitions: list[set[bytes]]) -> bool:
+    """Answers to one assignment define the same names; an answer and its helpers do not."""
+    return any(one & other for one, other in combinations(definitions, 2))
+
+
+def _lacks_code(entry: Entry) -> bool:
+    if entry.is_folder:
+        return not any(map(may_hold_code, look_inside(entry)))
+    return bool(_HANDED_IN_INSTEAD.search(entry.name))
+
+
+def _unwrapped(folder: Entry) -> list[Entry]:
+    entries = look_inside(folder)
+    return look_inside(entries[0]) if len(entries) == 1 and entries[0].is_folder else entries
+
+
+def _people_in(download: list[Entry]) -> int:
+    if any(entry.name == GRADESCOPE_INDEX for entry in download):  # not parsed yet: it may be a student's
+        return len(download)
+    return len({claim.person for claim in recognise(download)})
+
+
+def _handed_out(entries: list[Entry]) -> list[str]:
+    """The assignments that these entries are the handout of."""
+    folders = (folder for entry in entries if entry.name == "exercises" for folder in look_inside(entry))
+    return [f.name for f in folders if any(file.name == "assignment.toml" for file in look_inside(f))]
+
+
+def _stem(entry: Entry) -> str:
+    is_plain_folder = entry.is_folder and not entry.name.lower().endswith(".zip")
+    return entry.name if is_plain_folder else _ENDING.sub("", entry.name)
