@@ -97,7 +97,7 @@ def test_plain_class(download):
         (["ada.py", "bob.py", "cy_1_2_hw.py"], ["ada", "bob", "cy_1_2_hw"]),
         (["A/ada_1_11_hw.py", "A/bob_2_12_hw.py", "task.pdf"], ["ada-1", "bob-2", "task"]),
         (["A/a_1_11_h.py", "A/b_2_12_h.py", "B/c_3_13_h.py", "B/d_4_14_h.py"], ["a-1", "b-2", "c-3", "d-4"]),
-        (["ada/x_1_11_hw.py", "ada/y_2_12_hw.py", "bob/hw.py"], ["ada", "bob"]),
+        (["all/a_1_11_hw.py", "all/b_2_12_hw.py", "late/cy.py"], ["a-1", "b-2", "cy"]),
         # Sections
         (["A/ada.py", "A/bob.py", "B/cy.ipynb", "B/di/hw.py"], ["ada", "bob", "cy", "di"]),
         (["A/a/hw.py", "A/b/hw.py", "B/c/hw.py", "B/d/hw.py", "late/e/hw.py"], list("abcde")),
@@ -112,7 +112,7 @@ def test_plain_class(download):
         (["ada/src/hw.py"], ["ada"]),
         (["ada/Lab 2.ipynb"], ["ada"]),
         (["ada/a/exercises/a/assignment.toml", "ada/a/hw.py"], ["ada"]),
-        (["ada/submission_metadata.yml", "ada/hw.py", "bob/hw.py"], ["ada", "bob"]),
+        (["ada/submission_metadata.yml", "ada/hw.py", "bob/hw.py", "cy/hw.py"], ["ada", "bob", "cy"]),
         (["all/hw.py", "all/bob.py"], ["bob", "hw"]),
     ],
 )
@@ -126,6 +126,11 @@ def test_work_graded_alone_is_not_named_after_the_handout(tmp_path, path):
     handout = zipped({"lab-x/exercises/lab-x/assignment.toml": "", "lab-x/hw.py": ""})
     unpack(tmp_path, {"ada/hw.py": "def f(): ...", "ada/helpers.py": "def g(): ...", "ada.zip": handout})
     assert list(contents(collect([tmp_path / path], None, skeleton="hw"))) == ["ada"]
+
+
+def test_one_folder_among_students_adds_nobody_but_is_flagged(download):
+    roster = download(dict.fromkeys(["ada/x_1_11_hw.py", "ada/y_2_12_hw.py", "bob/hw.py", "cy/hw.py"], ""))
+    assert {s.who.id: len(s.flags) for s in roster.submissions} == {"ada": 1, "bob": 0, "cy": 0}
 
 
 def test_a_student_number_is_not_taken_for_a_namesake_hash():

@@ -22,6 +22,7 @@ _NAMES_NOBODY = re.compile(
 )
 _DEFINITION = re.compile(rb'(?m)(?:^|"|\\n)(?:def|class) (?!main\b)(\w+)')  # in a script or a notebook's JSON
 _LMS_INDEXES = {("brightspace", "index.html"), ("gradescope", GRADESCOPE_INDEX)}
+_HOLDS_A_DOWNLOAD = "This looks like a whole LMS download. If it is, give it as a path of its own."
 _MAX_SECTIONS, _COMPARED = 50, 8  # so that looking ahead reads little of a large class
 
 
@@ -52,7 +53,8 @@ class Finder:
             if _handed_out(entries) or (
                 self._is_one_answer(entries) and not (at_top and any(map(_lacks_code, entries)))
             ):
-                return self._add_student(folder, above)
+                self._add_student(folder, above)
+                return
             students = self._students_among(entries)
             above = above if self._names_nobody(folder) else _stem(folder)
             if len(students) != 1 or not students[0].is_folder or not look_inside(students[0]):
@@ -64,7 +66,9 @@ class Finder:
             if in_sections and look_inside(entry):
                 self._add_class(entry, is_section=True)
             else:
-                self._add_student(entry, above * (len(students) == 1))
+                claim = self._add_student(entry, above * (len(students) == 1))
+                if len(students) <= _MAX_SECTIONS and _people_in(_unwrapped(entry)) > 1:
+                    claim.flags.append(_HOLDS_A_DOWNLOAD)
 
     def _add_download(self, folder: Entry, entries: list[Entry], claims: list[Claim]) -> None:
         self.claims += [(folder.path, claim) for claim in claims]
@@ -74,12 +78,14 @@ class Finder:
             (e.path, why) for e in entries if e not in placed and (lms, e.name) not in _LMS_INDEXES
         ]
 
-    def _add_student(self, entry: Entry, above: str = "") -> None:
+    def _add_student(self, entry: Entry, above: str = "") -> Claim:
         """Work with a name that anybody's might have takes the name of the folder `above` it."""
         borrows = not _NAMES_NOBODY.fullmatch(above) and self._names_nobody(entry)
         who = Student(above if borrows else _stem(entry), entry=entry.name)
         person = entry.name if self._one_class else os.path.abspath(entry.path)
-        self.claims.append(("", Claim(who, whole(entry), person)))
+        claim = Claim(who, whole(entry), person)
+        self.claims.append(("", claim))
+        return claim
 
     def _names_nobody(self, entry: Entry) -> bool:
         handout = _handed_out(look_inside(entry)) if entry.is_folder else []
@@ -116,14 +122,14 @@ class Finder:
         return all(definitions) and not _overlap(definitions)
 
     def _are_sections(self, students: list[Entry]) -> bool:
-        """Most of them must hold several people's work, or one student could add people to the class."""
+        """Half or more must hold several people's work, or one student could add people to the class."""
         folders = [entry for entry in students if entry.has_children]
         if len(folders) > _MAX_SECTIONS:
             return False
         insides = [_unwrapped(folder) for folder in folders]
         people = [_people_in(entries) for entries in insides]
         # One student's files may by chance be named as an LMS names them.
-        if 2 * sum(map(bool, people)) > len(folders) and max(people) > 1:
+        if 2 * sum(count > 0 for count in people) >= len(folders) and max(people, default=0) > 1:
             return True
         works = [{_stem(e): e for e in entries if may_hold_code(e)} for entries in insides]
         # People's names differ from folder to folder; those of an assignment's parts do not.
