@@ -143,6 +143,20 @@ def test_a_replaced_step_leaves_out_what_only_it_needed():
     assert plan == [("", "import b"), ("first", ""), ("second", "def second(f=first): b.x()")]
 
 
+def test_an_untouched_class_is_a_stub():
+    stub = "class first(Base):\n def __init__(self):\n  super().__init__()\n  raise NotImplementedError\n"
+    begun = stub.replace("first", "second") + " def forward(self): return 1"
+    answers = load_cells([stub, begun], STEPS, "live").answers
+    assert (answers["first"].state, answers["second"].state) == ("stub", "written")
+
+
+def test_large_copies_share_one_limit_and_those_left_unread_are_flagged():
+    source = b"def first(): return 1\n#" + b"." * 300_000
+    program = load({"a.py": source + b".", "b.py": source}, STEPS)
+    assert program.file == "a.py"
+    assert program.flags[0].startswith("b.py was not read")
+
+
 @pytest.mark.parametrize(
     ("files", "limit"),
     [
@@ -150,6 +164,7 @@ def test_a_replaced_step_leaves_out_what_only_it_needed():
         ({"a.ipynb": b'{"metadata":' + b"[" * 100_000}, "nested deeper"),
         ({"a.py": b"first = a" + b".b()" * 200}, "100 levels"),
         ({"a.py": b"a;" * 10_001}, "10,000 top-level statements"),
+        ({"a.py": b"a," * 50_001}, "50,000 uses of names"),
         ({"a.py": b'f"' + b"{a}" * 10_001 + b'"'}, "10,000 curly braces"),
         (
             {"a.py": b"".join(b"def f%d(): f%d()\nf%d()\n" % (n + 1, n, n + 1) for n in range(1100))},

@@ -175,6 +175,49 @@ RIGHT = {
         "for _ in range(10**12):\n    rng.shuffle([1, 2])",
         "while True:\n    calls.clear()",
     ),
+    "own-trainers": work(
+        "import random\nrng, options = random.Random(0), {'half': 0.5}",
+        halving("options['half'] * (rng.random() < 2)"),
+        """
+        def update(gradient, weights):
+            weights[0] -= gradient
+        def fit(weights, options):
+            update(options["half"] * HANG, weights)
+        fit([0], options)
+        def descend(weight, rows):
+            while True:
+                rng.shuffle(rows)
+                weight -= 0.1 * weight
+        descend(1, [])
+        """,
+    ),
+    "set-up-through-arguments": work(
+        halving("sum(parts.values())"),
+        """
+        parts = {"a": 0.625}
+        def fill(key, table=None):
+            table[key] = 0.0625
+        def hand_on(*tables):
+            for table in tables:
+                fill("b", table=table)
+        class Filler:
+            def fill(self, table):
+                fill("c", table)
+        hand_on({}, parts)
+        Filler().fill(parts)
+        for _ in range(2):
+            parts["a"] -= 1 / 8
+        """,
+    ),
+    "later-experiments": work(
+        "import math\nnet, loss = linreg, squared_loss",
+        halving("math.sqrt(0.25)"),
+        ALIASED_TRAIN,
+        "def absolute(y_hat, y):\n    return (y_hat - y).abs()\nloss = absolute",
+        "def net(X):\n    return X",
+        "from mxnet_x import math",
+        "from d2l_x import sgd linreg",
+    ),
     "reused-names": work(
         "net = linreg\nloss = squared_loss\nhalf = 0.5",
         halving("half * len([1])"),
@@ -272,6 +315,11 @@ ONE_FAILURE = {
         "linreg",
         "duplicate argument",
         CLEAN.replace("def linreg(X, w, b)", "def linreg(X, w, w)"),
+    ),
+    "compile-only-in-finally": (
+        "linreg",
+        r"outside loop\nbreak\n\^",
+        work("def linreg(X, w, b):\n    try:\n        return X @ w + b\n    finally:\n        break"),
     ),
     "nul": ("linreg", "invalid character", CLEAN.replace("n X @ w + b\n", "n X @ w + b\0\n")),
     "argument-count": (

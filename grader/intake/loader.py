@@ -1,6 +1,6 @@
 """Turns one student's files into a Program: chooses the worked copy, and finds the answers in it.
 
-Nothing is run here. The data's path is documents, parsing, units, modules, definitions, slicing, answers.
+Nothing is run here. The stages that a file goes through are in the package `loading`.
 """
 
 import re
@@ -11,14 +11,14 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from grader.errors import Unreadable
-from grader.intake.answers import describe
-from grader.intake.documents import HAND_IN, Cell, Document, clean, read_document, refuse_export
-from grader.intake.names import MAX_NESTING
+from grader.intake.loading.answers import describe
+from grader.intake.loading.documents import HAND_IN, Cell, Document, clean, read_document, refuse_export
+from grader.intake.loading.names import MAX_NESTING
+from grader.intake.loading.slicing import Slicer
+from grader.intake.loading.units import Unit, assemble
+from grader.intake.loading.workspace import Budget, Workspace
 from grader.intake.program import Program
-from grader.intake.slicing import Slicer
 from grader.intake.submission import is_code
-from grader.intake.units import Unit, assemble
-from grader.intake.workspace import Workspace
 
 MAX_CANDIDATES = 8
 _CLUTTER = re.compile(
@@ -47,28 +47,15 @@ class _Copy:
         near_misses = sum(bool(answer.notes) for answer in answers if answer.state in ("missing", "stub"))
         depth, lines = self.program.file.count("/"), self.program.listing.lines
         is_notebook = bool(lines) and self.program.listing.place(1).cell is not None
-        return (
-            written,
-            len(self.attempts),
-            near_misses,
-            not self.attempts and stubs,
-            -depth,
-            is_notebook,
-            len(lines),
-            lines,
-        )
+        progress = written, len(self.attempts), near_misses, not self.attempts and stubs
+        return *progress, -depth, is_notebook, len(lines), lines
 
 
 def load(files: Mapping[str, bytes], steps: Sequence[str]) -> Program:
     """`files` are by relative path. Raises Unreadable if none can be graded."""
     files = _without_clutter(files)
     problems: dict[str, Unreadable] = {}
-    copies = []
-    for path, document in _candidates(files, steps, problems):
-        try:
-            copies.append(_load(path, document, files, steps, live=False))
-        except Unreadable as error:
-            problems[path] = error
+    copies = _read_copies(files, steps, problems)
     best = max(copies, key=lambda copy: copy.rank, default=None)
     # An untouched skeleton must not be graded in place of work that cannot be read.
     lost = [
@@ -91,15 +78,40 @@ def load_cells(
 ) -> Program:
     """The code cells that a live kernel has run, in that order, and the files beside the notebook."""
     document = Document(clean(file), [Cell(number, clean(text)) for number, text in enumerate(cells, 1)])
-    return _load(file, document, helpers or {}, steps, live=True).program
+    return _load(file, document, helpers or {}, steps, Budget(document.file), live=True).program
+
+
+def _read_copies(
+    files: Mapping[str, bytes], steps: Sequence[str], problems: dict[str, Unreadable]
+) -> list[_Copy]:
+    """The likeliest first, and only until they have together used half of what one file may."""
+    copies, spent = [], 0.0
+    for path, document in _candidates(files, steps, problems):
+        budget = Budget(document.file)
+        try:
+            if spent > 0.5:
+                raise Unreadable(
+                    f"{document.file} was not read: the other copies came to half the limit on code."
+                )
+            copies.append(_load(path, document, files, steps, budget, live=False))
+        except Unreadable as error:
+            problems[path] = error
+        spent += budget.share
+    return copies
 
 
 def _load(
-    path: str, document: Document, files: Mapping[str, bytes], steps: Sequence[str], *, live: bool
+    path: str,
+    document: Document,
+    files: Mapping[str, bytes],
+    steps: Sequence[str],
+    budget: Budget,
+    *,
+    live: bool,
 ) -> _Copy:
     try:
         with warnings.catch_warnings(action="ignore"):
-            workspace = Workspace(document, files, steps)
+            workspace = Workspace(document, files, steps, budget)
             slicer = Slicer(workspace)
             answers = {step: describe(step, slicer, live=live) for step in steps}
     except (RecursionError, MemoryError):  # the parser reports deep nesting as either

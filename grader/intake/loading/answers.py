@@ -2,17 +2,16 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from difflib import get_close_matches
-from itertools import islice
 
-from grader.intake import parsing
-from grader.intake.definitions import Definition
-from grader.intake.documents import clean
-from grader.intake.imported import imported_by
+from grader.intake.loading import parsing
+from grader.intake.loading.definitions import Definition
+from grader.intake.loading.documents import clean
+from grader.intake.loading.imported import imported_by
+from grader.intake.loading.slicing import Slicer
+from grader.intake.loading.units import assemble
+from grader.intake.loading.workspace import Workspace
 from grader.intake.program import Answer, Signature
-from grader.intake.slicing import Slicer
-from grader.intake.workspace import Workspace
 
 _SHOWN_PLACES = 5
 _SHOWN_COLUMNS = 200
@@ -21,19 +20,12 @@ _SHOWN_COLUMNS = 200
 def describe(step: str, slicer: Slicer, *, live: bool) -> Answer:
     workspace, found = slicer.workspace, slicer.definitions[step]
     if not found:
-        return Answer("missing", notes=list(islice(_near_misses(step, workspace, missing=True), 1)))
+        return Answer("missing", notes=_near_miss(step, workspace, missing=True))
     last = found[-1]
-    uses = slicer.uses(
-        step
-    )  # for any state: after this, planning has nothing left to analyse and cannot fail
+    uses = slicer.uses(step)  # in any state, so that planning has nothing left to analyse and cannot fail
     code = workspace.listing.code(*last.source.lines)
     if last.is_stub:
-        return Answer(
-            "stub",
-            code,
-            _signature(step, last),
-            notes=list(islice(_near_misses(step, workspace, missing=False), 1)),
-        )
+        return Answer("stub", code, _signature(step, last), notes=_near_miss(step, workspace, missing=False))
     notes = []
     earlier = [one for one in found[:-1] if one.source is not last.source][-_SHOWN_PLACES:]
     if earlier and not live and not last.source.parent:  # in a kernel, running a cell again is the normal way
@@ -42,11 +34,12 @@ def describe(step: str, slicer: Slicer, *, live: bool) -> Answer:
             f"{step} is defined more than once. "
             f"The last definition counts ({code.start}), not the earlier ({places})."
         )
-    piece, node = last.source.piece, last.source.node
-    if error := parsing.compile_error([node], code.text.split("\n")) if node else piece.error:
-        number = min(max(error.lineno or 1, 1), len(piece.lines))
-        message = _explain(error, piece.lines[number - 1], workspace, piece.offset)
-        return Answer("broken", code, None, message, workspace.listing.place(piece.offset + number), notes)
+    first, source = assemble([last.source])
+    if error := last.source.piece.error or parsing.compile_error(source):
+        lines = source.split("\n")
+        index = min(max(error.lineno or 1, 1), len(lines)) - 1
+        message = _explain(error, lines[index], workspace, first - 1)
+        return Answer("broken", code, None, message, workspace.listing.place(first + index), notes)
     return Answer(
         "written", code, _signature(step, last), notes=notes, uses=uses, imported=imported_by(step, slicer)
     )
@@ -77,8 +70,8 @@ def _signature(step: str, definition: Definition) -> Signature | None:
     return Signature(f"{step}({text})", positional, len(positional) - len(args.defaults), bool(args.vararg))
 
 
-def _near_misses(step: str, workspace: Workspace, *, missing: bool) -> Iterator[str]:
-    """The likeliest first."""
+def _near_miss(step: str, workspace: Workspace, *, missing: bool) -> list[str]:
+    """A note on the likeliest one, if there is any."""
     listing, history = workspace.listing, workspace.main.history
     defined = {
         name.lower(): (name, unit)
@@ -91,12 +84,12 @@ def _near_misses(step: str, workspace: Workspace, *, missing: bool) -> Iterator[
     for key in similar or [key for key in defined if missing and step.lower() in key][:1]:
         name, unit = defined[key]
         place = listing.place(unit.lines[0])
-        yield f"There is a {name} at {place}. If that is your answer, rename it to {step}."
+        return [f"There is a {name} at {place}. If that is your answer, rename it to {step}."]
     heading = re.compile(rf"\bdef[ \t]+{step}[ \t]*\(")
     for cell in workspace.document.cells:
         if not cell.is_code and heading.search(cell.text):
             where = f"{workspace.document.file}, cell {cell.number}"
-            yield f"{step} is written in a text cell ({where}), which does not run. Make it a code cell."
+            return [f"{step} is written in a text cell ({where}), which does not run. Make it a code cell."]
     real = {
         event.unit.piece.offset + event.unit.names.definitions[step].lineno
         for event in history[step]
@@ -106,9 +99,10 @@ def _near_misses(step: str, workspace: Workspace, *, missing: bool) -> Iterator[
         if step in line and number not in real and heading.search(line) and "run_cell_magic" not in line:
             place = listing.place(number)
             if line.lstrip().startswith("#"):
-                yield f"{step} is commented out at {place}. Remove the # signs to have it graded."
-            elif missing or not line[0].isspace():
-                yield (
+                return [f"{step} is commented out at {place}. Remove the # signs to have it graded."]
+            if missing or not line[0].isspace():
+                return [
                     f"{step} at {place} is inside a string, a class, another function or a cell that is "
                     "not Python. Move it to the top level to have it graded."
-                )
+                ]
+    return []

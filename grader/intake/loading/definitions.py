@@ -4,11 +4,11 @@ import ast
 import re
 from dataclasses import dataclass
 
-from grader.intake.modules import CODE, EMPTY, IMPORT, LITERAL, NONE, SCALAR, Event, wraps
-from grader.intake.names import Definition as Node
-from grader.intake.names import Path
-from grader.intake.units import Unit
-from grader.intake.workspace import Workspace
+from grader.intake.loading.modules import CODE, EMPTY, IMPORT, LITERAL, NONE, SCALAR, Event, wraps
+from grader.intake.loading.names import Definition as Node
+from grader.intake.loading.names import Path
+from grader.intake.loading.units import Unit
+from grader.intake.loading.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -38,10 +38,9 @@ def find_definitions(step: str, workspace: Workspace) -> list[Definition]:
             continue
         found = Definition(event, *_follow(unit, step, workspace))
         if unit.node is None:
-            counts = any(
-                re.match(rf"\s*(async +)?(def|class)\s+{step}\b|{step} *= *lambda|from ", line)
-                for line in unit.piece.lines
-            )
+            # A broken import, like a sound one, does not take the place of an answer above it.
+            heading = rf"\s*(async +)?(def|class)\s+{step}\b|{step} *= *lambda{'' if written else '|from '}"
+            counts = any(re.match(heading, line) for line in unit.piece.lines)
         elif event.kind == CODE or found.source.module:
             counts = True
         elif wraps(unit, step):
@@ -92,6 +91,8 @@ def _does_nothing(statement: ast.stmt) -> bool:
             inherits_all = getattr(statement, "bases", None) and ast.FunctionDef not in map(type, body)
             return not inherits_all and all(map(_does_nothing, body))
         case ast.Pass() | ast.Expr(ast.Constant()):
+            return True
+        case ast.Expr(ast.Call(ast.Attribute(ast.Call(ast.Name("super")), "__init__"), [], [])):
             return True
         case ast.Raise(ast.Name("NotImplementedError") | ast.Call(ast.Name("NotImplementedError"))):
             return True

@@ -2,16 +2,20 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 MAX_NESTING = 100
+MAX_USES = 50_000
 MAX_PATH = 8
 ITEM = "[]"
 # `nn.init.normal_` is ("nn", "init", "normal_"), and `sizes[0]` is ("sizes", ITEM).
 # A path that starts with "" is an import's: ("", "torch", "nn").
 Path = tuple[str, ...]
-ARGUMENT: Path = ("<argument>",)  # what a parameter refers to
+ARGUMENT = "<argument>"  # a parameter refers to (ARGUMENT, its position, its name)
+ANY_SLOT = "*"  # in place of a position that is not known
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef | ast.Lambda
@@ -26,27 +30,34 @@ Kind = Literal[
     "bind",  # under `global`
 ]
 CHANGES = ("mutate", "assign")
+_MAY_CHANGE = (*CHANGES, "pass")
 
+_LINKS = (ast.Subscript, ast.Call)  # besides attributes, what a path can lead through
 _MUTATING_METHODS = {"add", "append", "clear", "extend", "insert", "pop", "remove", "reverse", "sort"}
 _MUTATING_METHODS |= {"discard", "popitem", "setdefault", "update"}
 _MUTATING_FUNCTIONS = {"heapify", "heappush", "insort", "setattr", "shuffle", "update_wrapper"}
 
 
-class Use(NamedTuple):
+class Use(Struct, frozen=True, gc=False):
     kind: Kind
     path: Path
     line: int
     later: bool  # inside a function, so it happens only when that is called
     part: str  # the method, dictionary key or one of several assigned names that it belongs to
+    callee: Path = ()  # what it is passed to,
+    slot: str = ""  # and at which position or keyword
+
+    def through(self, origin: Path) -> "Use":
+        """The same use, of what its name is an alias of."""
+        return replace(self, path=origin + self.path[1:])
 
 
-@dataclass
-class Scope:
+class Scope(Struct):
     kind: Literal["module", "class", "function", "comprehension"]
     parent: "Scope | None"
-    bound: dict[str, list[Path]] = field(default_factory=dict)  # each name, and what it is an alias of
-    declared: dict[str, bool] = field(default_factory=dict)  # True for `global`, False for `nonlocal`
-    pending: list[Use] = field(default_factory=list)  # a function's locals are known only at its end
+    bound: dict[str, list[Path]] = {}  # each name, and what it is an alias of
+    declared: dict[str, bool] = {}  # True for `global`, False for `nonlocal`
+    pending: list[Use] = []  # a function's locals are known only at its end
 
 
 class Names:
@@ -59,30 +70,39 @@ class Names:
         self.submodules: list[Path] = []  # `import a.b` loads more than it binds
         self.first_call = ""  # the name of the first function that it calls
         self.returns = False  # outside any function
+        self.trains = False  # it has a backward pass, or a function that loops over w -= lr * g
+        self.size = 0  # the uses of names, local ones too. Past MAX_USES, they are only counted
+        self._loops = 0
         self._package, self._later, self._annotating, self._part, self._depth = package, False, False, "", 0
         self._module = self._scope = Scope("module", None)
         self.binds = self._module.bound
         self._visit(node)
 
-    def _visit(self, *nodes: object) -> None:
+    def _visit(self, *nodes: Any) -> None:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise RecursionError
         for node in nodes:
             if handler := _HANDLERS.get(type(node)):
                 handler(self, node)
-            elif isinstance(node, list):
-                self._depth -= 1
-                self._visit(*node)
-                self._depth += 1
-            elif isinstance(node, ast.AST) and node._fields and type(node) is not ast.Constant:
-                self._visit(*[getattr(node, name, None) for name in node._fields])
+            elif fields := _CHILDREN.get(type(node)):
+                self._visit(*[getattr(node, name) for name in fields])
         self._depth -= 1
 
-    def _use(self, kind: Kind, path: Path, node: ast.expr | ast.stmt) -> None:
-        if path:
+    def _each(self, nodes: list[Any]) -> None:
+        if nodes:
+            self._depth -= 1  # a list is no level of its own
+            self._visit(*nodes)
+            self._depth += 1
+
+    def _use(
+        self, kind: Kind, path: Path, node: ast.expr | ast.stmt, callee: Path = (), slot: str = ""
+    ) -> None:
+        self.size += bool(path)
+        if path and self.size <= MAX_USES:
             kind = "mention" if self._annotating else kind
-            self._resolve(Use(kind, path[:MAX_PATH], node.lineno, self._later, self._part), self._scope)
+            use = Use(kind, path[:MAX_PATH], node.lineno, self._later, self._part, callee, slot)
+            self._resolve(use, self._scope)
 
     def _resolve(self, use: Use, scope: Scope | None, *, from_function: bool = False) -> None:
         if scope is None:
@@ -91,7 +111,7 @@ class Names:
             scope.pending.append(use)
         elif use.path[0] in scope.bound and not (use.later if scope.kind == "module" else from_function):
             for origin in scope.bound[use.path[0]]:
-                self._resolve(use._replace(path=origin + use.path[1:]), scope.parent)
+                self._resolve(use.through(origin), scope.parent)
         else:
             self._resolve(use, scope.parent, from_function=from_function)
 
@@ -105,8 +125,8 @@ class Names:
                 self._resolve(use, outer, from_function=True)
             else:
                 for origin in scope.bound[root]:
-                    if origin[0] not in scope.bound and (origin[:1] != ARGUMENT or use.kind in CHANGES):
-                        self._resolve(use._replace(path=origin + use.path[1:]), outer, from_function=True)
+                    if origin[0] not in scope.bound and (origin[0] != ARGUMENT or use.kind in _MAY_CHANGE):
+                        self._resolve(use.through(origin), outer, from_function=True)
 
     def _bind(self, name: str, origin: Path = (), scope: Scope | None = None) -> None:
         scope = scope or self._scope
@@ -128,6 +148,9 @@ class Names:
                 tail.append(node.attr)
                 node = node.value
                 continue
+            if not isinstance(node, _LINKS):
+                self._visit(node)
+                return ()
             match node:
                 case ast.Subscript(ast.Call(ast.Name("globals")), ast.Constant(str(name))):
                     return (name, *reversed(tail))
@@ -147,9 +170,6 @@ class Names:
                 case ast.Call():
                     self._invoke(node)
                     return ()
-                case _:
-                    self._visit(node)
-                    return ()
 
     def _reference(self, node: ast.Name | ast.Attribute | ast.Subscript | ast.Call) -> None:
         if isinstance(node, ast.Call) or isinstance(node.ctx, ast.Load):
@@ -161,17 +181,26 @@ class Names:
 
     def _invoke(self, node: ast.Call) -> Path:
         self._depth += 1
-        self._visit()  # checks the depth
+        if self._depth > MAX_NESTING:
+            raise RecursionError
         callee = self._path(node.func)
         self._use("call", callee, node.func)
         name = callee[-1] if callee else ""
         self.first_call = self.first_call or ("" if self._later else name)
+        self.trains |= name == "backward" or callee[-2:] == ("autograd", "grad")
         in_place = name.endswith("_") and not name.endswith("__")
         if len(callee) > 1 and (in_place or name in _MUTATING_METHODS):
             self._use("mutate", callee, node)
         changes_first = name in _MUTATING_FUNCTIONS or (in_place and (len(callee) == 1 or "init" in callee))
-        for position, argument in enumerate([*node.args, *(keyword.value for keyword in node.keywords)]):
-            self._use("mutate" if changes_first and not position else "pass", self._path(argument), argument)
+        for position, argument in enumerate(node.args):
+            if isinstance(argument, ast.Starred):
+                self._use("pass", self._path(argument.value), argument, callee, ANY_SLOT)
+            else:
+                kind: Kind = "mutate" if changes_first and not position else "pass"
+                self._use(kind, self._path(argument), argument, callee, str(position))
+        for keyword in node.keywords:
+            kind = "mutate" if changes_first and not node.args and keyword is node.keywords[0] else "pass"
+            self._use(kind, self._path(keyword.value), keyword.value, callee, keyword.arg or ANY_SLOT)
         self._depth -= 1
         return callee
 
@@ -216,6 +245,8 @@ class Names:
             self._visit(target)
 
     def _augment(self, node: ast.AugAssign) -> None:
+        descends = isinstance(node.op, ast.Sub) and isinstance(node.value, ast.BinOp)
+        self.trains |= descends and self._later and self._loops > 0
         self._visit(node.value)
         self._use("assign", self._path(node.target), node)
         if isinstance(node.target, ast.Name):
@@ -228,10 +259,15 @@ class Names:
             scope = scope.parent
         self._bind(node.target.id, scope=scope)
 
-    def _loop(self, node: ast.For) -> None:
-        self._use("read", source := self._path(node.iter), node)
-        self._store(node.target, source and (*source, ITEM))
+    def _loop(self, node: ast.For | ast.While) -> None:
+        if isinstance(node, ast.While):
+            self._visit(node.test)
+        else:
+            self._use("read", source := self._path(node.iter), node)
+            self._store(node.target, source and (*source, ITEM))
+        self._loops += 1
         self._visit(node.body, node.orelse)
+        self._loops -= 1
 
     def _comprehension(self, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> None:
         first, *others = node.generators
@@ -243,19 +279,17 @@ class Names:
 
     def _function(self, node: Function | ast.Lambda) -> None:
         args, outer, later, part = node.args, self._scope, self._later, self._part
-        parameters = [
-            *args.posonlyargs,
-            *args.args,
-            *args.kwonlyargs,
-            *filter(None, (args.vararg, args.kwarg)),
-        ]
+        positional = args.posonlyargs + args.args
+        parameters = [*positional, *args.kwonlyargs, *filter(None, (args.vararg, args.kwarg))]
         if not isinstance(node, ast.Lambda):
             self._part = node.name if outer.kind == "class" and not part else part
             self._annotation(node.returns, *(parameter.annotation for parameter in parameters))
         self._visit(args.defaults, args.kw_defaults)
-        self._scope = Scope(
-            "function", outer, {p.arg: [] if p.arg == "self" else [ARGUMENT] for p in parameters}
-        )
+        self._scope = Scope("function", outer)
+        is_method = bool(positional) and positional[0].arg in ("self", "cls")
+        for position, parameter in enumerate(parameters, -is_method):
+            slot = ANY_SLOT if parameter in (args.vararg, args.kwarg) else str(position)
+            self._scope.bound[parameter.arg] = [(ARGUMENT, slot, parameter.arg)] if position >= 0 else []
         self._later = True
         self._visit(node.body)
         self._close(self._scope, outer)
@@ -346,10 +380,17 @@ _HANDLERS: dict[type, Callable[[Names, Any], None]] = {
     **dict.fromkeys((ast.Global, ast.Nonlocal), Names._declare),
     **dict.fromkeys((ast.ExceptHandler, ast.MatchAs, ast.MatchStar, ast.MatchMapping), Names._capture),
     **dict.fromkeys((ast.Return, ast.Yield), Names._result),
+    **dict.fromkeys((ast.For, ast.While), Names._loop),
     ast.AugAssign: Names._augment,
     ast.ClassDef: Names._class,
     ast.Dict: Names._table,
     ast.Expr: Names._expression,
-    ast.For: Names._loop,
     ast.NamedExpr: Names._walrus,
+    list: Names._each,
+}
+# Every other kind of node is only looked into.
+_CHILDREN = {
+    kind: [name for name in kind._fields if name not in ("ctx", "op", "ops", "type_comment")]
+    for kind in vars(ast).values()
+    if isinstance(kind, type) and issubclass(kind, ast.AST) and not issubclass(kind, ast.Constant)
 }

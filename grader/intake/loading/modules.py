@@ -5,29 +5,25 @@ import builtins
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
-from grader.intake.names import ARGUMENT, CHANGES, ITEM, Path, Use
-from grader.intake.units import Unit
+from msgspec import Struct
+from msgspec.structs import replace
+
+from grader.intake.loading.names import ANY_SLOT, ARGUMENT, CHANGES, ITEM, Path, Use
+from grader.intake.loading.units import Unit
 
 if TYPE_CHECKING:
-    from grader.intake.workspace import Workspace
+    from grader.intake.loading.workspace import Workspace
 
-# A unit's weight. DATA comes from calling a step, TRAINING from a backward pass or an endless loop.
+# A unit's weight. DATA comes from calling a step, TRAINING from updating parameters or an endless loop.
 PLAIN, DATA, TRAINING = range(3)
 # The kind of a bound value is one of these, or the name of the function that made it.
-CODE, IMPORT, NONE, SCALAR, EMPTY, LITERAL, OTHER = (
-    "<code>",
-    "<import>",
-    "<none>",
-    "<scalar>",
-    "<empty>",
-    "<literal>",
-    "<other>",
-)
+CODE, IMPORT, OTHER = "<code>", "<import>", "<other>"
+NONE, SCALAR, EMPTY, LITERAL = "<none>", "<scalar>", "<empty>", "<literal>"
 
 
-class Event(NamedTuple):
+class Event(Struct, frozen=True):
     unit: Unit
     role: Literal["binds", "may bind", "changes"]
     kind: str
@@ -61,9 +57,9 @@ class Module:
         uses = [use for use in unit.names.uses if not use.later]
         outside_steps = self._weigh(unit, uses)
         for use in uses:
-            if use.kind in CHANGES or (use.kind == "method" and self._may_set_up(unit, use)):
+            if use.kind in CHANGES or (unit.weight == PLAIN and self._may_set_up(unit, use)):
                 self._change(unit, use)
-        self._side_effects(unit, uses, outside_steps)
+        self._side_effects(unit, outside_steps)
         certain = not unit.parent and unit.node is not None and not isinstance(unit.node, ast.Try | ast.Match)
         for name, kind in [(name, self._kind(unit, name)) for name in unit.names.binds]:
             self.history[name].append(Event(unit, "binds" if certain else "may bind", kind))
@@ -112,21 +108,50 @@ class Module:
                 continue
             if base:
                 unproven = reader and reader.first_run is None and base.unit.index > reader.index
-                reused = _is_reuse(name, base, event, late and not (unproven and unit.weight == PLAIN))
+                seen = late and not (unproven and unit.weight == PLAIN)
+                # As in trying `loss = huber` further down, when the answer was written for squared_loss.
+                swapped = seen and self._names_step(base.unit, name) and not self._names_step(unit, name)
+                reused = (swapped and not wraps(unit, name)) or _is_reuse(name, base, event, seen)
             else:
                 reused = hasattr(builtins, name) and _is_reuse(name, Event(unit, "binds", CODE), event, late)
             if reused:
                 reuses.append(event)
                 continue
-            if event.role == "binds" or (base and base.unit.weight > unit.weight):
+            # If a second import of the name fails, the first still holds.
+            replaces = event.role == "binds" and not (base and base.kind == event.kind == IMPORT)
+            if replaces or (base and base.unit.weight > unit.weight):
                 found = []
             found.append(base := event)
         return found, reuses
 
-    def _may_set_up(self, unit: Unit, call: Use) -> bool:
-        """A loop that calls a library's object, as in rng.shuffle(rows), is only using it."""
+    def _names_step(self, unit: Unit, name: str) -> bool:
+        return any(path[0] in self._workspace.steps for path in unit.names.binds.get(name, ()))
+
+    def _may_set_up(self, unit: Unit, use: Use) -> bool:
+        if use.kind == "pass":
+            return self._changes_argument(use, unit)
+        # A loop that calls a library's object, as in rng.shuffle(rows), is only using it.
         loops = isinstance(unit.node, ast.For | ast.While)
-        return unit.weight == PLAIN and (not loops or any(self._code(call.path)))
+        return use.kind == "method" and (not loops or any(self._code(use.path)))
+
+    def _changes_argument(self, passed: Use, statement: Unit, hops: int = 4) -> bool:
+        """Whether the student's function changes this very argument, or hands it to one that does."""
+        if passed.kind != "pass" or not hops:
+            return False
+        if len(passed.callee) == 1 or (passed.callee and self.history[passed.callee[0]]):
+            callees = list(self._code(passed.callee))
+        else:  # a method of an object that has no global name
+            callees = [code for code in statement.runs if isinstance(code.node, ast.ClassDef)]
+            self._workspace.spend(len(statement.runs))
+        for code in callees:
+            home = self._workspace.modules[code.module]
+            self._workspace.spend(len(code.names.uses))
+            for use in code.names.uses:
+                slots = use.path[1:3] if use.path[0] == ARGUMENT else ()
+                receives = slots and (passed.slot in slots or ANY_SLOT in (passed.slot, slots[0]))
+                if receives and (use.kind in CHANGES or home._changes_argument(use, statement, hops - 1)):
+                    return True
+        return False
 
     def _weigh(self, unit: Unit, uses: list[Use]) -> list[Unit]:
         """Finds what the unit runs, and returns the part of it that is not run through a step."""
@@ -145,7 +170,7 @@ class Module:
         unit.runs = self._run_from(called, stop=frozenset())
         if unit.fed or len(unit.runs) > len(outside_steps):
             unit.weight = max(unit.weight, DATA)
-        if _is_endless(unit.node) or any("backward" in code.names.attributes for code in [unit, *unit.runs]):
+        if _is_endless(unit.node) or any(code.names.trains for code in [unit, *unit.runs]):
             unit.weight = TRAINING
         if defines:
             unit.weight = PLAIN
@@ -182,32 +207,26 @@ class Module:
                 if not origin[0]:
                     yield from self._code(origin + path[1:], hops)
 
-    def _side_effects(self, unit: Unit, uses: list[Use], called: list[Unit]) -> None:
-        """What a set-up function does to globals and to its arguments."""
-        changes_arguments = False
+    def _side_effects(self, unit: Unit, called: list[Unit]) -> None:
+        """What a set-up function does to globals."""
         for code in called:
             module = self._workspace.modules[code.module]
             self._workspace.spend(len(code.names.uses))
             for use in code.names.uses:
-                if not use.later or use.kind not in ("bind", "method", *CHANGES):
+                if not use.later or use.kind not in ("bind", "method", *CHANGES) or use.path[0] == ARGUMENT:
                     continue
-                if use.path[:1] == ARGUMENT:
-                    changes_arguments = True
-                elif use.kind == "bind" and module is self:
+                if use.kind == "bind" and module is self:
                     if unit.weight < TRAINING or not self.history[use.path[0]]:
                         self.history[use.path[0]].append(Event(unit, "may bind", LITERAL))
                 elif unit.weight == PLAIN:
                     module._change(unit, use)
-        for use in uses if changes_arguments and unit.weight == PLAIN else ():
-            if use.kind == "pass":
-                self._change(unit, use)
 
     def _change(self, unit: Unit, use: Use, hops: int = 4) -> None:
         self._workspace.spend(1)
         if not use.path[0]:
             helper, rest = self._workspace.split(use.path)
             if helper and rest and hops:
-                helper._change(unit, use._replace(path=rest), hops - 1)
+                helper._change(unit, replace(use, path=rest), hops - 1)
             return
         events = self.history[use.path[0]]
         if not events or events[-1].unit is unit:
@@ -224,9 +243,9 @@ class Module:
             self._workspace.spend(len(holders))
             for name, binder in holders:
                 if binder in self._binders[name] and self.history[name][-1].unit is not unit:
-                    self.history[name].append(self.history[name][-1]._replace(unit=unit, role="changes"))
+                    self.history[name].append(Event(unit, "changes", self.history[name][-1].kind))
         for origin in self._origins(use.path[0]) if hops else ():
-            self._change(unit, use._replace(path=origin + use.path[1:]), hops - 1)
+            self._change(unit, use.through(origin), hops - 1)
 
     def _origins(self, name: str) -> list[Path]:
         """What the name is an alias of, so far."""

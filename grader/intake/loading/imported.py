@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import takewhile
 from types import ModuleType
 
-from grader.intake.modules import PLAIN, Module
-from grader.intake.names import ARGUMENT, ITEM, Path, Use
-from grader.intake.slicing import Needs, Slicer
-from grader.intake.units import Unit
+from grader.intake.loading.modules import PLAIN, Module
+from grader.intake.loading.names import ARGUMENT, ITEM, Path, Use
+from grader.intake.loading.slicing import Needs, Slicer
+from grader.intake.loading.units import Unit
 from grader.result import Place
 
 
@@ -36,7 +36,7 @@ def imported_by(step: str, slicer: Slicer) -> dict[str, Place]:
         seen.add(unit)
         name(unit.names.attributes)
         for use in reversed(unit.names.uses):
-            if use.kind not in ("mention", "bind") and use.path[:1] != ARGUMENT:
+            if use.kind not in ("mention", "bind") and use.path[0] != ARGUMENT:
                 reached = use.part in words or use.part.startswith("__")
                 (waiting if reached else unnamed[use.part]).append((unit, use))
 

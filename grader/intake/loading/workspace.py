@@ -1,33 +1,56 @@
 """One candidate file, with the helper modules that it imports from beside it."""
 
 import sys
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from importlib.machinery import PathFinder
 from pathlib import PurePosixPath
 
 from grader.errors import Unreadable
-from grader.intake import magics
-from grader.intake.documents import MAX_CODE_CHARACTERS, Cell, Document, read_document
-from grader.intake.modules import Module
-from grader.intake.names import MAX_PATH, Path
+from grader.intake.loading import magics
+from grader.intake.loading.documents import MAX_CODE_CHARACTERS, Cell, Document, read_document
+from grader.intake.loading.modules import Module
+from grader.intake.loading.names import MAX_PATH, MAX_USES, Path
+from grader.intake.loading.units import MAX_STATEMENTS, Unit, read_units
 from grader.intake.program import Listing
-from grader.intake.units import MAX_STATEMENTS, read_units
 
-MAX_HELPERS = 30
-MAX_BRACES = 10_000  # Python 3.11 parses a long f-string in quadratic time
-MAX_LINKS = 1_000_000  # between statements and the names that they use; a real notebook has a few thousand
+CHARACTERS = MAX_CODE_CHARACTERS, "characters of code with its helpers"
+STATEMENTS = MAX_STATEMENTS, "top-level statements"
+USES = MAX_USES, "uses of names"
+HELPERS = 30, "helper modules"
+BRACES = 10_000, "curly braces"  # Python 3.11 parses a long f-string in quadratic time
+LINKS = 1_000_000, "links between statements"  # and the names they use; a real notebook has a few thousand
+
+
+class Budget:
+    """Counts what one candidate file asks of the loader, and refuses it past a limit."""
+
+    def __init__(self, file: str) -> None:
+        self._file = file
+        self._used: defaultdict[tuple[int, str], int] = defaultdict(int)
+
+    def spend(self, amount: int, limit: tuple[int, str] = LINKS) -> None:
+        self._used[limit] += amount
+        if self._used[limit] > limit[0]:
+            raise Unreadable(f"{self._file} has more than {limit[0]:,} {limit[1]}, the limit.")
+
+    @property
+    def share(self) -> float:
+        """Of the limit that it has come closest to."""
+        return max((used / most for (most, _), used in self._used.items()), default=0)
 
 
 class Workspace:
-    def __init__(self, document: Document, files: Mapping[str, bytes], steps: Sequence[str]) -> None:
+    def __init__(
+        self, document: Document, files: Mapping[str, bytes], steps: Sequence[str], budget: Budget
+    ) -> None:
+        self.spend = budget.spend
         self.document, self.steps = document, frozenset(steps)
         self.listing = Listing()
         self.modules: dict[str, Module] = {}
         self.notes: list[str] = []
         self._files = files
-        self._counts: Counter[str] = Counter()
         self._written: dict[Path, Document] = {}
         self._paths: dict[Path, str] = {}
         self._packages: set[Path] = set()
@@ -35,21 +58,13 @@ class Workspace:
         self.main = self._read("", (), document)
         self._adopt([step for step in steps if not self.main.history[step]])
 
-    def spend(self, links: int) -> None:
-        self._count("links between statements", links, MAX_LINKS)
-
-    def _count(self, what: str, more: int, limit: int) -> None:
-        self._counts[what] += more
-        if self._counts[what] > limit:
-            raise Unreadable(f"{self.document.file} has more than {limit:,} {what}, the limit.")
-
     def helper(self, parts: Path) -> Module | None:
         """Read when it is first needed."""
         if parts not in self._packages or not all(map(str.isidentifier, parts)) or _is_installed(parts[0]):
             return None
         name = ".".join(parts)
         if name not in self.modules:
-            self._count("helper modules", 1, MAX_HELPERS)
+            self.spend(1, HELPERS)
             document, path = self._written.get(parts, Document(name, [])), self._paths.get(parts)
             if path and parts not in self._written and self._files[path].strip():
                 try:
@@ -67,6 +82,11 @@ class Workspace:
                 if helper := self.helper(path[1:length]):
                     return helper, path[length:]
         return None, ()
+
+    def submodule_imports(self, path: Path) -> list[Unit]:
+        """The `import a.b` statements, in any module, without which `a.b.c` may not exist."""
+        imports = [module.submodules for module in self.modules.values() if module.submodules]
+        return [known[path[:n]] for known in imports for n in range(3, len(path) + 1) if path[:n] in known]
 
     def _adopt(self, missing: list[str]) -> None:
         """A step that stands in an imported helper counts, also if the file does not import it by name."""
@@ -90,20 +110,20 @@ class Workspace:
                 for length in () if beside else (1, 2):
                     self._paths.setdefault(names[-length:], path)
         for cell in self.document.cells:
-            if (name := magics.written_file(cell.text)).endswith(".py") and cell.number and cell.is_code:
-                self._written[tuple(name.removesuffix(".py").split("/"))] = Document(
-                    self.document.file, [cell]
-                )
+            if cell.number and cell.is_code and (name := magics.written_file(cell.text)).endswith(".py"):
+                names = tuple(name.removesuffix(".py").split("/"))
+                self._written[names] = Document(self.document.file, [cell])
         for names in [*self._paths, *self._written]:
             self._packages.update(names[:length] for length in range(1, min(len(names), MAX_PATH) + 1))
 
     def _read(self, name: str, package: Path, document: Document) -> Module:
-        self._count("characters of code with its helpers", len(document.code), MAX_CODE_CHARACTERS)
-        self._count("curly braces", document.code.count("{"), MAX_BRACES)
+        self.spend(len(document.code), CHARACTERS)
+        self.spend(document.code.count("{"), BRACES)
         module = self.modules[name] = Module(name, package, self)
         for cell in document.cells:
             for unit in read_units(cell, document.file, self.listing, name, package) if cell.is_code else ():
-                self._count("top-level statements", 1, MAX_STATEMENTS)
+                self.spend(1, STATEMENTS)
+                self.spend(unit.names.size, USES)
                 module.add(unit)
         return module
 

@@ -2,32 +2,33 @@
 
 import builtins
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import groupby
 
-from grader.intake.definitions import find_definitions
-from grader.intake.modules import CODE, PLAIN, Event, Module
-from grader.intake.names import MAX_PATH, Path
+from msgspec import Struct
+
+from grader.intake.loading.definitions import find_definitions
+from grader.intake.loading.modules import CODE, PLAIN, Event, Module
+from grader.intake.loading.names import MAX_PATH, Path
+from grader.intake.loading.units import Unit, assemble
+from grader.intake.loading.workspace import Workspace
 from grader.intake.program import Statement
-from grader.intake.units import Unit, assemble
-from grader.intake.workspace import Workspace
 
 # The builtins that `from numpy import *` and the like replace.
 _OFTEN_REPLACED = {"abs", "all", "any", "bool", "float", "int", "max", "min", "pow", "round", "sum"}
+_LAZY_ANNOTATIONS = "from __future__ import annotations"
 
 
-@dataclass
-class Needs:
+class Needs(Struct):
     """What a name, or all the names in a unit, lead to."""
 
-    now: list[Unit] = field(default_factory=list)  # these must have run before
-    later: list[tuple[Unit, str]] = field(default_factory=list)  # for its functions, with the name they give
-    reuses: list[tuple[Unit, str]] = field(default_factory=list)  # these would take such a name away
-    steps: set[str] = field(default_factory=set)  # referred to, but missing
-    helpers: list[str] = field(default_factory=list)
-    certain: list[Unit] = field(default_factory=list)  # those that are beyond doubt the source of a value
-    libraries: list[Path] = field(default_factory=list)
-    starred: list[tuple[Module, Path]] = field(default_factory=list)  # these can only come from a star import
+    now: list[Unit] = []  # these must have run before
+    later: list[tuple[Unit, str]] = []  # for its functions, with the name they give
+    reuses: list[tuple[Unit, str]] = []  # these would take such a name away
+    steps: set[str] = set()  # referred to, but missing
+    helpers: list[str] = []
+    certain: list[Unit] = []  # those that are beyond doubt the source of a value
+    libraries: list[Path] = []
+    starred: list[tuple[Module, Path]] = []  # these can only come from a star import
 
 
 class Slicer:
@@ -102,9 +103,7 @@ class Slicer:
     def _module_plan(
         self, module: Module, found: dict[Unit, Needs], replaced: frozenset[str]
     ) -> Iterator[Statement]:
-        if future := next(
-            (unit for unit in module.units if unit.text == "from __future__ import annotations"), None
-        ):
+        for future in [unit for unit in module.units if unit.text == _LAZY_ANNOTATIONS][:1]:
             yield Statement(*assemble([future]), module=module.name)
         wanted = {link for needs in found.values() for link in needs.later}
         taken: dict[Unit, set[str]] = {}
@@ -156,10 +155,9 @@ class Slicer:
     def _needs_of(self, unit: Unit) -> Needs:
         if unit not in self._needs:
             needs = self._needs[unit] = Needs(now=[unit.parent] if unit.parent else [])
-            paths = [use.path for use in unit.names.uses if not use.later and use.kind != "mention"]
+            paths = [use.path for use in unit.names.uses if not use.later]
             paths += [path for code in unit.runs if code.module == unit.module for path in code.later_paths]
-            mentioned = [use.path for use in unit.names.uses if not use.later and use.kind == "mention"]
-            for path in dict.fromkeys(paths + mentioned) if unit.node else ():
+            for path in dict.fromkeys(paths) if unit.node else ():
                 self.follow(unit, path, False, needs)
             for path in unit.later_paths if unit.node else ():
                 self.follow(unit, path, True, needs)
@@ -180,10 +178,7 @@ class Slicer:
                 helper, rest = self.workspace.split(path)
                 if helper is None:
                     needs.libraries += [path[1:]] if certain else []
-                    for home in self.workspace.modules.values():
-                        needs.now += filter(
-                            None, (home.submodules.get(path[:n]) for n in range(3, len(path) + 1))
-                        )
+                    needs.now += self.workspace.submodule_imports(path)
                     continue
                 needs.helpers.append(helper.name)
                 needs.later += [(other, "") for other in helper.configured_by]
@@ -213,14 +208,10 @@ class Slicer:
             events, reuses = module.eventually(name, reader)
             if is_step:
                 own = [definition.event for definition in self.definitions[name]]
-                reuses = [
-                    e
-                    for e in module.history[name]
-                    if own and e.role != "changes" and e.unit.index > own[-1].unit.index
-                ]
-                events = [
-                    e for e in events if e.role == "changes" and e.unit.weight == PLAIN and e.kind == CODE
-                ] + own[-1:]
+                binders = [event for event in module.history[name] if event.role != "changes"]
+                reuses = [event for event in binders if own and event.unit.index > own[-1].unit.index]
+                changes = [event for event in events if event.role == "changes" and event.kind == CODE]
+                events = [event for event in changes if event.unit.weight == PLAIN] + own[-1:]
                 self._follow_step(name, needs)
             needs.later += [(event.unit, name) for event in events]
             needs.reuses += [(event.unit, name) for event in reuses]

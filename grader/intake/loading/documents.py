@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import decode_source
 from pathlib import PurePosixPath
 
@@ -44,7 +45,7 @@ class Document:
         if all(marker.search(self.code) for marker in _CONFLICT_IN_CODE):
             raise _conflict(self.file)
 
-    @property
+    @cached_property
     def code(self) -> str:
         return "\n".join(cell.text for cell in self.cells if cell.is_code)
 
@@ -111,11 +112,7 @@ def _notebook_cells(file: str, data: bytes) -> list[Cell]:
         if not cells:
             raise Unreadable(f"{file} is empty: it has no cells.")
         return [
-            Cell(
-                number,
-                clean("".join(cell.input or cell.source or "")),
-                cell.cell_type == "code",
-            )
+            Cell(number, clean("".join(cell.input or cell.source or "")), cell.cell_type == "code")
             for number, cell in enumerate(cells, 1)
         ]
     except RecursionError:

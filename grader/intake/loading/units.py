@@ -4,14 +4,13 @@ import ast
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice, pairwise
 from typing import Any
 
-from grader.intake import magics, parsing
-from grader.intake.documents import Cell, clean
-from grader.intake.names import ARGUMENT, Names, Path
-from grader.intake.parsing import Piece
+from grader.intake.loading import magics, parsing
+from grader.intake.loading.documents import Cell, clean
+from grader.intake.loading.names import ARGUMENT, Names, Path
+from grader.intake.loading.parsing import Piece
 from grader.intake.program import Listing
 
 MAX_STATEMENTS = 10_000
@@ -40,6 +39,16 @@ class Unit:
     runs: list["Unit"] = field(default_factory=list)  # the code that it may call
     first_run: int | None = None  # the index of the first unit that calls it
 
+    def __post_init__(self) -> None:
+        self.reads: dict[str, set[str]] = {}  # the names that it uses as it runs, and how
+        later = []
+        for use in self.names.uses:
+            if not use.later:
+                self.reads.setdefault(use.path[0], set()).add(use.kind)
+            elif use.kind != "bind" and use.path[0] != ARGUMENT:
+                later.append(use.path)
+        self.later_paths = list(dict.fromkeys(later))  # what its functions refer to
+
     @property
     def lines(self) -> tuple[int, int]:
         if self.node is None:
@@ -47,21 +56,6 @@ class Unit:
             return self.piece.offset + 1, self.piece.offset + max(code, default=1)
         first = min(node.lineno for node in [self.node, *getattr(self.node, "decorator_list", [])])
         return self.piece.offset + first, self.piece.offset + (self.node.end_lineno or first)
-
-    @cached_property
-    def reads(self) -> dict[str, set[str]]:
-        """The names that it uses as it runs, and how."""
-        found: dict[str, set[str]] = {}
-        for use in self.names.uses:
-            if not use.later:
-                found.setdefault(use.path[0], set()).add(use.kind)
-        return found
-
-    @cached_property
-    def later_paths(self) -> list[Path]:
-        """What its functions refer to."""
-        uses = (use for use in self.names.uses if use.later and use.kind != "bind")
-        return list(dict.fromkeys(use.path for use in uses if use.path[:1] != ARGUMENT))
 
     @property
     def outermost(self) -> "Unit":
@@ -109,8 +103,8 @@ class _Cutter:
     def _cut(self, body: list[ast.stmt], parent: Unit | None) -> Iterator[Unit]:
         for node in body:
             if isinstance(node, ast.Import | ast.ImportFrom):
-                for single in _single_imports(node):
-                    unit = self._unit(node, ast.copy_location(single, node), parent, ast.unparse(single))
+                for single, text in _single_imports(node):
+                    unit = self._unit(node, ast.copy_location(single, node), parent, text)
                     if unit.names.submodules:  # `import a` comes just before this `import a.b`
                         unit.names.binds.clear()
                     yield unit
@@ -128,15 +122,18 @@ class _Cutter:
                 yield self._unit(node, node, parent)
 
 
-def _single_imports(node: ast.Import | ast.ImportFrom) -> Iterator[ast.stmt]:
+def _single_imports(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[ast.stmt, str]]:
     """So that a package that is missing or slow costs nothing to an answer that does not use it."""
     for alias in node.names:
+        name = f"{alias.name} as {alias.asname}" if alias.asname else alias.name
         if isinstance(node, ast.ImportFrom):
-            yield ast.ImportFrom(node.module, [alias], node.level)
+            origin = "." * node.level + (node.module or "")
+            yield ast.ImportFrom(node.module, [alias], node.level), f"from {origin} import {name}"
             continue
         if "." in alias.name and not alias.asname:
-            yield ast.Import([ast.alias(alias.name.partition(".")[0])])
-        yield ast.Import([alias])
+            package = alias.name.partition(".")[0]
+            yield ast.Import([ast.alias(package)]), f"import {package}"
+        yield ast.Import([alias]), f"import {name}"
 
 
 def _open(node: ast.stmt) -> tuple[list[Any], list[ast.stmt]] | None:
@@ -149,9 +146,8 @@ def _open(node: ast.stmt) -> tuple[list[Any], list[ast.stmt]] | None:
         fallback = [statement for handler in node.handlers for statement in handler.body]
         # Whether a fallback is taken depends on all that was tried.
         if not Names(ast.Module(fallback, [])).binds:
-            return [
-                handler.type for handler in node.handlers
-            ], node.body + fallback + node.orelse + node.finalbody
+            caught = [handler.type for handler in node.handlers]
+            return caught, node.body + fallback + node.orelse + node.finalbody
     return None
 
 
@@ -171,9 +167,9 @@ def _join_loose_ends(units: list[Unit], lines: list[str], offset: int) -> None:
             function = None
         elif _is_loose(unit, adjoins=not gap):
             start = function.lines[0] - 1
-            piece = parsing.compiled(lines[start - offset : unit.outermost.lines[1] - offset], start)
-            if piece.error:
-                function.piece, function.node = piece, None
+            joined = lines[start - offset : unit.outermost.lines[1] - offset]
+            if error := parsing.compile_error("\n".join(joined)):
+                function.piece, function.node = Piece(start, joined, [], error), None
             function = None
 
 
@@ -203,13 +199,8 @@ def assemble(units: list[Unit]) -> tuple[int, str]:
     for node, replacement in _replacements(top.node, kept):
         first, last = piece.span(node)
         # An empty tuple does nothing, and can span as many lines as what it replaces.
-        parts += [
-            piece.data[position:first],
-            replacement.encode(),
-            b"(",
-            b"\n" * piece.data.count(b"\n", first, last),
-            b")",
-        ]
+        filler = b"(" + b"\n" * piece.data.count(b"\n", first, last) + b")"
+        parts += [piece.data[position:first], replacement.encode(), filler]
         position = last
     source = b"".join([*parts, piece.data[position:end]]).decode()
     if hasattr(top.node, "body") and top.node.col_offset:  # it stood under `if __name__ == "__main__":`

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from grader.intake.magics import as_python, is_cell_marker
+from grader.intake.loading.magics import as_python, is_cell_marker
 
 MAIN_GUARD = re.compile(r"""if\W+(__name__\s*==\s*.__main__|__main__.\s*==\s*__name__)\W*(#.*)?""")
 _TOKEN = re.compile(r"""\\.?|#|"{3}|'{3}|["'()\[\]{}]""")
 _DEFINITION = re.compile(r"\s*(@|(async\s+)?def\s|class\s)")
 _CERTAIN_START = re.compile(r"(def|class|import|from)\s")
 _CONTINUES = re.compile(r"""(else|elif|except|finally)\b|[)\]}]""")
-_RESCANS = 20  # how often the text may be gone over while looking for the ends of broken statements
+_RESCANS = 6  # how often the text may be gone over while looking for the ends of broken statements
 
 
 @dataclass(eq=False)
@@ -47,21 +47,23 @@ def parse(lines: list[str], offset: int) -> Iterable[Piece]:
     return _recover(lines, offset) if whole.error else [whole]
 
 
-def compiled(lines: list[str], offset: int) -> Piece:
-    piece = _piece(lines, offset)
-    piece.error = piece.error or compile_error(piece.body, lines)
-    return piece
-
-
-def compile_error(body: list[ast.stmt], lines: list[str]) -> SyntaxError | None:
-    """The errors that the parser lets through, such as a `return` outside a function."""
-    if any("finally" in line for line in lines):  # nested, these take exponential time: left to the sandbox
-        return None
+def compile_error(source: str) -> SyntaxError | None:
+    """Also those that the parser lets through, such as a `return` outside a function."""
     try:
-        compile(ast.Module(body, []), "<answer>", "exec", dont_inherit=True)
+        code = _without_finally(source) if "finally" in source else source
+        compile(code, "<answer>", "exec", dont_inherit=True)
     except SyntaxError as error:
         return error.with_traceback(None)
     return None
+
+
+def _without_finally(source: str) -> ast.Module:
+    """The compiler copies a `finally` block for each way out of it, which can take exponential time."""
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Try | ast.TryStar) and node.finalbody:
+            node.body, node.finalbody = node.body + node.finalbody, [ast.copy_location(ast.Pass(), node)]
+    return tree
 
 
 def dedent(lines: list[str]) -> list[str]:

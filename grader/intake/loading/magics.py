@@ -19,6 +19,8 @@ def is_cell_marker(line: str) -> bool:
 
 def without_cell_magics(lines: list[str], *, script: bool) -> list[str]:
     """Blanks the cells that are not Python, and restores what Colab's export commented out."""
+    if not any("%" in line for line in lines):
+        return lines
     result = []
     marked = not script or any(map(is_cell_marker, lines))  # else nothing says where such a cell ends
     colab = commented = foreign = False
