@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import msgspec
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from grader.errors import Unreadable
@@ -103,6 +103,8 @@ def test_damaged_bytes_load_or_are_refused(noise, position, name):
 
 @seeded
 @given(st.lists(statements, max_size=8), names, st.integers(0, 8))
+@example(["c = a", "a = a", "a.append(0)"], "c", 0)
+@example(["c = a", "b = a", "a = [0]", "c.append(0)"], "b", 0)
 def test_a_slice_computes_what_the_whole_file_does(body, name, position):
     body.insert(position, f"def first():\n    return {name}")
     source = "\n".join(["a = [1]\nb = [2]\nc = [3]", *body])

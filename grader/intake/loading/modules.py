@@ -61,15 +61,26 @@ class Module:
                 self._change(unit, use)
         self._side_effects(unit, outside_steps)
         certain = not unit.parent and unit.node is not None and not isinstance(unit.node, ast.Try | ast.Match)
+        sharers = {name: self._sharers(unit, name) for name in unit.names.binds}
         for name, kind in [(name, self._kind(unit, name)) for name in unit.names.binds]:
             self.history[name].append(Event(unit, "binds" if certain else "may bind", kind))
             self._binders[name] = [unit] if certain else [*self._binders[name][-3:], unit]
             if certain:
                 self._holders.pop(name, None)
+        for name, others in sharers.items():
+            self._holders[name] += others
+            for other, binder in others:
+                self._holders[other] += [(name, unit)] if binder.names.binds[other] else []
         if isinstance(unit.node, ast.Assign) and not unit.names.first_call:
             self._workspace.spend(len(unit.reads) * len(unit.names.binds))
-            for held in unit.reads.keys() - unit.names.binds.keys():
+            for held in unit.reads.keys() - unit.names.binds.keys() - {""}:
                 self._holders[held] += [(name, unit) for name in unit.names.binds]
+
+    def _sharers(self, unit: Unit, name: str) -> list[tuple[str, Unit]]:
+        """After c = a and b = a, a change through b reaches c, whatever becomes of the name a."""
+        found = [holder for origin in unit.names.binds[name] for holder in self._holders[origin[0]]]
+        self._workspace.spend(len(found))
+        return list(dict.fromkeys(found))
 
     def public_names(self) -> list[str]:
         return [name for name, events in self.history.items() if events and not name.startswith("_")]
