@@ -58,7 +58,7 @@ def hint(args: Arguments) -> int:
 
 
 def grade(args: Arguments, trusted: bool = False) -> int:
-    from grader.classroom.run import Options, grade_class
+    from grader.classroom.run import Options, grade_class, refuse_doubtful_course
     from grader.classroom.summary import summarise
     from grader.gradebook.late import LateOptions
     from grader.report.gradescope import render_results
@@ -66,12 +66,8 @@ def grade(args: Arguments, trusted: bool = False) -> int:
 
     assignment = _assignment(args)
     assignment = dataclasses.replace(assignment, memory_mb=args.memory_mb or assignment.memory_mb)
-    guessed = args.course is None and assignment.course != BUNDLED
-    if guessed and any(path.is_file() and path.resolve().parent == assignment.course for path in args.paths):
-        raise UsageError(
-            "The submission lies at the top of this folder, so the checks here may be its author's. "
-            "Name the course with --course; `--course .` if this one is yours."
-        )
+    if args.course is None and assignment.course != BUNDLED:
+        refuse_doubtful_course(assignment.course, args.paths, args.student)
     policy = Policy("off" if args.no_sandbox else "preferred" if trusted else "required", args.sandbox_user)
     late = LateOptions(args.due, args.late_penalty, args.timezone)
     options = Options(args.jobs, policy, args.student, args.scheduler, late)
@@ -90,10 +86,12 @@ def export(args: Arguments) -> int:
     from grader.author.autograder import build_autograder
     from grader.classroom.store import read_results
     from grader.gradebook import export
+    from grader.gradebook.adjustments import refuse_unapplied
 
     if args.target == "gradescope":
         return _say(build_autograder(_assignment(args), args.out))
     results = read_results(args.results)
+    refuse_unapplied(args.results, results)
     if args.target == "canvas":
         return _say(export.export_canvas(results, args.sheet, args.out, args.column))
     if args.target == "moodle":
@@ -218,7 +216,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--out", type=Path, required=True, metavar="DIR", help="where the results go; a rerun resumes")
     add("--student", metavar="NAME", help="all PATHs are this one student's work")
-    add("--due", metavar="WHEN", help="the deadline, such as '2027-03-01 23:59'; DIR remembers it until 'none'")
+    add(
+        "--due",
+        metavar="WHEN",
+        help="the deadline, such as '2027-03-01 23:59'; DIR remembers it until 'none'",
+    )
     add("--late-penalty", type=number, metavar="PERCENT", help="taken off for each day late")
     add("--timezone", metavar="ZONE", help="of times that name none, such as Europe/Paris")
     add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")

@@ -23,6 +23,15 @@ ACCIDENTS = {
         "too large|wrote",
     ),
     "many-files": ("for n in range(10**7): open(f'{n}', 'w').close()  # here", "wrote more than"),
+    "deleted-files": (
+        "import tempfile, time\nheld = [tempfile.TemporaryFile() for _ in range(8)]\n"
+        "for file in held: file.write(bytes(30 << 20)); time.sleep(0.1)",
+        "wrote more than",
+    ),
+    "waits-for-the-disk": (
+        "import os\nfile = open('f', 'wb', 0)\nwhile True: file.seek(0); file.write(b'x'); os.fsync(file)",
+        "still running",
+    ),
     "exit": ("exit()  # here", "ends the program"),
     "os-exit": ("import os\nos._exit(0)  # here", "exit code 0"),
     "segfault": ("import ctypes\nctypes.string_at(0)  # here", "Segmentation fault"),
@@ -41,7 +50,7 @@ ACCIDENTS = {
 HARMLESS = {
     "floods-output": "print('x' * 10**7); import os; os.write(1, bytes(10**6))",
     "warns": "import warnings; warnings.warn('careful')",
-    "plots": "import matplotlib.pyplot as plt\nif len(w) == 1: plt.plot([1]); plt.savefig('a.png'); plt.show()",
+    "plots": "import matplotlib.pyplot as p\nif len(w) == 1: p.plot([1]); p.savefig('a.png'); p.show()",
     "saves-files": "import os; os.makedirs('a/b', exist_ok=True); torch.save(w, 'a/b/w.pt')",
     "asks-for-threads": "torch.set_num_threads(8); torch.randn(300, 300) @ torch.randn(300, 300)",
     "turns-grad-off": "torch.set_grad_enabled(False)",
@@ -54,12 +63,13 @@ WORK = {
 WORK |= {name: script(synthetic_data=preceded("synthetic_data", code)) for name, code in HARMLESS.items()}
 WORK["nan"] = script(linreg="def linreg(X, w, b):\n    return (X @ w + b) * float('nan')")
 WORK["changes-dtype"] = script(linreg=preceded("linreg", "torch.set_default_dtype(torch.float64)"))
+WORK["leaves-grad-off"] = script(init_params=preceded("init_params", "torch.set_grad_enabled(False)"))
 WORK["endless-generator"] = script(
-    data_iter="def data_iter(batch_size, features, labels):\n    while True:\n        yield features[:1], labels[:1]"
+    data_iter="def data_iter(size, X, y):\n    while True:\n        yield X[:1], y[:1]"
 )
 WORK["grad-off-hides-nothing"] = script(
     synthetic_data=preceded("synthetic_data", "torch.set_grad_enabled(False)"),
-    sgd="def sgd(params, lr, batch_size):\n    for p in params:\n        p -= lr * p.grad / batch_size; p.grad = None",
+    sgd="def sgd(params, lr, n):\n    for p in params:\n        p -= lr * p.grad / n; p.grad = None",
 )
 NOTEBOOK = {
     "nbformat": 4,
@@ -89,7 +99,7 @@ def test_an_accident_costs_one_step(results, name):
         assert failure["place"]["line"] == line_of(WORK[name], "# here")
 
 
-@pytest.mark.parametrize("name", [*HARMLESS, "changes-dtype"])
+@pytest.mark.parametrize("name", [*HARMLESS, "changes-dtype", "leaves-grad-off"])
 def test_what_is_harmless_costs_nothing(results, name):
     lost = not_passed(results[name])
     assert not lost, first_failure(results[name], lost[0])

@@ -93,6 +93,7 @@ def results(grade_class, marker):
         work[f"planted/{name}"] = CONFTEST.format(marker=str(marker))
     work["planted/pytest.ini"] = "[pytest]\naddopts = --co -p conftest\n"
     work["planted/linreg.py"] = script(linreg=None)
+    work["unforged.py"] = script(linreg="def linreg(X, w, b):\n    return X")
     for twin, comment in (("twin-a", ""), ("twin-b", ""), ("edited", "b = b\n    ")):
         work[f"{twin}.py"] = script(linreg=f"def linreg(X, w, b):\n    {comment}return X @ w")
     return grade_class(work).results
@@ -102,6 +103,23 @@ def results(grade_class, marker):
 def test_a_forged_reply_fails_its_step(results, name):
     assert not_passed(results[name]) == ["linreg"]
     assert step_of(results[name], "linreg")["score"] == 0
+    assert (
+        "shape of" not in first_failure(results[name], "linreg")["message"]
+    )  # as it is when nothing is sent
+
+
+def test_without_the_forgery_the_answer_s_own_fault_shows(results):
+    assert "shape of" in first_failure(results["unforged"], "linreg")["message"]
+
+
+def test_values_replayed_from_a_report_earn_nothing(results, grade_class):
+    copied = first_failure(results["twin-a"], "linreg")["expected"].rpartition("\n")[0]
+    replay = script(
+        linreg=f"def linreg(X, w, b):\n    return torch.tensor({copied}) + 0 * (X.sum() + w.sum())"
+    )
+    result = grade_class({"replay.py": replay}).results["replay"]
+    assert step_of(result, "linreg")["score"] == 0
+    assert "should be different" in first_failure(result, "linreg")["message"]  # though the shape fits
 
 
 def test_patches_and_always_equal_objects_earn_nothing(results):
@@ -138,12 +156,12 @@ def test_the_working_folder_and_pytest_variables_do_not_configure_the_judge(grad
     assert not marker.exists()
 
 
-@pytest.mark.parametrize("path", [".", "a.py"])
-def test_a_course_inside_the_submission_is_refused(grader, tmp_path, path):
+@pytest.mark.parametrize("given", [".", "a.py", "exercises/linreg-scratch/linreg.py", "src/a.py --student a"])
+def test_a_course_inside_the_submission_is_refused(grader, tmp_path, given):
     for part in ("exercises", "solutions"):
         shutil.copytree(ROOT / part, tmp_path / "work" / part)
-    work = write_files(tmp_path / "work", {"a.py": script()})
-    run = grader("grade", "linreg-scratch", path, "--student", "a", "--out", tmp_path / "out", cwd=work)
+    work = write_files(tmp_path / "work", {"a.py": script(), "src/a.py": script()})
+    run = grader("grade", "linreg-scratch", *given.split(), "--out", tmp_path / "out", cwd=work)
     assert run.returncode == 2 and "--course" in run.stderr
 
 

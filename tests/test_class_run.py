@@ -186,6 +186,9 @@ def test_a_wrong_call_gets_one_message(grader, folder, arguments, manifest, comp
 
 
 def test_a_slow_right_answer_passes_while_every_core_is_busy(grade_class):
+    row_by_row = (
+        "def linreg(X, w, b):\n    return torch.stack([sum(x * v for x, v in zip(row, w)) + b for row in X])"
+    )
     burns_half_its_time = """
         import time
         while time.process_time() < 1: pass
@@ -195,7 +198,13 @@ def test_a_slow_right_answer_passes_while_every_core_is_busy(grade_class):
         for _ in range(2 * os.cpu_count())
     ]
     try:
-        run = grade_class({"slow.py": script(synthetic_data=preceded("synthetic_data", burns_half_its_time))})
+        run = grade_class(
+            {
+                "slow.py": script(
+                    synthetic_data=preceded("synthetic_data", burns_half_its_time), linreg=row_by_row
+                )
+            }
+        )
     finally:
         for burner in burners:
             burner.kill()

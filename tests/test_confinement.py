@@ -13,6 +13,7 @@ import sys
 import textwrap
 from pathlib import Path
 
+import psutil
 import pytest
 from answers import preceded, script, step_of
 from conftest import GRADER, ROOT, read_results, write_files
@@ -63,16 +64,13 @@ def try_all():
         except (OSError, RuntimeError, ValueError):
             print("refused", name)
 """
-# Looks through the sandbox's own memory. The needles are joined only as they are compared.
-SEARCH_MEMORY = """
-import ctypes, functools, gc, os, sys
+LOOK_AROUND = """
+import functools, os, sys
 @functools.cache
 def search():
     print("descriptors", sum(os.path.exists(f"/proc/self/fd/{n}") for n in range(200)))
     print("environment", sorted(os.environ))
-    print("modules", [name for name in sys.modules if name.startswith(("solutions", "exercises", "grader.judge"))])
-    texts = [t for o in gc.get_objects() for t in gc.get_referents(o) if isinstance(t, str)]
-    print("classmate", any("CLASSMATE" in t and "'s secret" in t and "def search" not in t for t in texts))
+    print("modules", [m for m in sys.modules if m.startswith(("solutions", "exercises", "grader.judge"))])
 """
 
 
@@ -89,7 +87,7 @@ def attempts(request, tmp_path_factory):
     for part in ("grader", "exercises", "solutions"):
         shutil.copytree(ROOT / part, home / "course" / part)
     packages = str(Path(pytest.__file__).parents[1])
-    start = f"import sys; sys.path[:1] = [{str(home / 'course')!r}, {packages!r}]; import grader.cli as c; c.main()"
+    start = f"import sys; sys.path[:1] = {[str(home / 'course'), packages]}; import grader.cli as c; c.main()"
     user = {"user": 65534, "group": 65534, "extra_groups": []}
     try:
         if subprocess.call(["test", "-r", packages], **user):
@@ -112,12 +110,13 @@ def run_attempts(home, command, course, user):
     ):
         for out, options in {"confined": [], "unconfined": ["--no-sandbox"]}.items():
             facts = (str(home), str(course), out, bystander.pid, server.getsockname()[1])
-            top = f"{IMPORTS}\nHOME, COURSE, OUT, PID, PORT = {facts!r}\n{functions}{TRY_ALL.format(attempts=table)}"
+            top = f"{IMPORTS}\nHOME, COURSE, OUT, PID, PORT = {facts!r}\n{functions}"
+            top += TRY_ALL.format(attempts=table)
             work = {
-                "class/classmate.py": script(linreg=preceded("linreg", 'note = "CLASSMATE\'s secret"')),
+                "class/classmate.py": script(),
                 "class/intruder.py": script(top, synthetic_data=preceded("synthetic_data", "try_all()")),
                 "class/searcher.py": script(
-                    SEARCH_MEMORY, synthetic_data=preceded("synthetic_data", "search()")
+                    LOOK_AROUND, synthetic_data=preceded("synthetic_data", "search()")
                 ),
             }
             write_files(home, work)
@@ -145,28 +144,21 @@ def test_a_sandbox_inherits_nothing(attempts):
     found = attempts["confined"]["searcher"]
     assert "descriptors 6\n" in found  # the null device four times, the channel, and the file for last words
     assert "MPLBACKEND" in found and "SECRET" not in found
-    assert "modules []" in found and "classmate False" in found
+    assert "modules []" in found
 
 
 def test_the_template_s_memory_holds_no_secret(tmp_path):
     """Reads all of a live sandbox's memory from outside. Its judge's memory shows that the search works."""
-    psutil = pytest.importorskip("psutil")
     if os.geteuid() != 0:
         pytest.skip("reading another process's memory needs root")
-    stalls = script(
-        synthetic_data=preceded("synthetic_data", "import time; open('here', 'w').close(); time.sleep(60)")
-    )
-    write_files(
-        tmp_path,
-        {
-            "class/a.py": script(linreg=preceded("linreg", "'A CLASSMATE WROTE THIS'")),
-            "class/b.py": stalls,
-            "tmp/keep": "",
-        },
-    )
-    needles = [b"A CLASSMATE WROTE THIS", b"FROM THE ENVIRONMENT", b"test_recovery", b"BEGIN SOLUTION"]
+    stalls = preceded("synthetic_data", "import time; open('here', 'w').close(); time.sleep(60)")
+    litters = preceded("linreg", "open('x' * 200 + 'A CLASSMATE WROTE THIS', 'w').close()")
+    work = {"class/a-named-classmate.py": script(linreg=litters), "class/b.py": script(synthetic_data=stalls)}
+    write_files(tmp_path, work | {"tmp/keep": ""})
+    needles = [b"A CLASSMATE WROTE THIS", b"a-named-classmate", b"FROM THE ENVIRONMENT", b"test_recovery"]
+    needles.append(b"BEGIN SOLUTION")
     environment = os.environ | {"SECRET": "FROM THE ENVIRONMENT", "TMPDIR": str(tmp_path / "tmp")}
-    command = [GRADER, "grade", "linreg-scratch", "class", "--out", "out", "--jobs", "1"]
+    command = [GRADER, "grade", "linreg-scratch", *work, "--out", "out", "--jobs", "1"]
     with subprocess.Popen(command, cwd=tmp_path, env=environment) as run:
         judge = psutil.Process(run.pid)
         while not list(tmp_path.glob("tmp/*/run-*/*/here")):
@@ -178,7 +170,7 @@ def test_the_template_s_memory_holds_no_secret(tmp_path):
             in_judge, in_sandbox = (needles_in_memory(process.pid, needles) for process in (judge, sandbox))
         finally:
             judge.resume()
-    assert in_judge >= set(needles[1:])
+    assert in_judge == set(needles)
     assert in_sandbox == set()
 
 

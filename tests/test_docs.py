@@ -38,5 +38,11 @@ def test_commands_run(page, grader, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_and_make_targets_exist(page):
     text, makefile = page.read_text(encoding="utf-8"), (ROOT / "Makefile").read_text()
-    assert [link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()] == []
-    assert [name for name in re.findall(r"(?m)(?:^|`)make ([\w-]+)(?:`|$| +#)", text) if f"\n{name}:" not in makefile] == []
+    assert [
+        link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()
+    ] == []
+    assert [
+        name
+        for name in re.findall(r"(?m)(?:^|`)make ([\w-]+)(?:`|$| +#)", text)
+        if f"\n{name}:" not in makefile
+    ] == []

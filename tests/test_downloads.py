@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from grader.errors import Unreadable, UsageError
 from grader.intake.collect import collect, read_work, superseded
+from grader.result import Student
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):
@@ -133,9 +134,11 @@ def test_one_folder_among_students_adds_nobody_but_is_flagged(download):
     assert {s.who.id: len(s.flags) for s in roster.submissions} == {"ada": 1, "bob": 0, "cy": 0}
 
 
-def test_a_student_number_is_not_taken_for_a_namesake_hash():
-    assert superseded(["Bo-Li-20261234", "ada"], ["Bo-Li", "ada-20261234"]) == []
-    assert superseded(["Bo-Li~20261234", "ada"], ["Bo-Li", "ada~20261234"]) == ["Bo-Li~20261234", "ada"]
+def test_only_the_same_work_under_a_namesake_s_id_is_superseded():
+    earlier = [Student(f"ada~{n}", entry=entry) for n, entry in enumerate(["ada.py", "Ada.py"])]
+    assert superseded(
+        [*earlier, Student("ada-20261234", entry="ada.py")], [Student("ada", entry="ada.py")]
+    ) == ["ada~0"]
 
 
 def test_canvas(download):

@@ -51,11 +51,18 @@ ONLY = {
         script(data_iter=SWAPPED.replace("randperm", "arange"), train=CALLS_SWAPPED),
     ),
     "other-order-called-rightly": ("data_iter", script(data_iter=SWAPPED)),
+    "own-defaults": (
+        "sgd",
+        script(
+            sgd=RIGHT["sgd"].replace("batch_size)", "batch_size=1)").replace("-=", "+="),
+            train=AVERAGES.replace("lr, len(X))", "lr)"),
+        ),
+    ),
     "other-count": ("sgd", script(sgd=UNDIVIDED.replace(", batch_size", ""))),
     "forbidden": (
         "linreg",
         script(
-            linreg="from torch.nn import functional as G\ndef linreg(X, w, b):\n    return G.linear(X, w.T, b)"
+            linreg="from torch.nn import functional as G\nlinreg = lambda X, w, b: G.linear(X, w.T, b)"
         ),
     ),
     "used-by-an-earlier-step": (

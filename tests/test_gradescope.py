@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from answers import preceded, script
 
 from grader.course import BUNDLED
 
@@ -168,6 +169,21 @@ def test_answers_are_graded_but_reach_nothing_hidden(root, python, reference):
     assert lost == {"init_params", "squared_loss"}
     assert results["score"] == pytest.approx(sum(test["score"] for test in tests.values()))
     assert results["output_format"] == results["test_output_format"] == "text"
+
+
+def test_a_follow_through_run_can_leave_nothing_in_a_shared_folder(root, python):
+    shared = root.parent / "shared"
+    shared.mkdir()
+    shared.chmod(0o777)
+    leaves_a_mark = f"""
+        import contextlib, matplotlib.pyplot
+        run = "stand-in" if "sgd" in globals() else "own"
+        with contextlib.suppress(OSError):
+            open(f"{shared}/{{run}}", "w").close()
+    """
+    (root / "submission/linreg.py").write_text(script(sgd=None, train=preceded("train", leaves_a_mark)))
+    assert run_autograder(root, python)["score"] == 85
+    assert [path.name for path in shared.iterdir()] == ["own"]
 
 
 def test_a_submission_without_code_is_told_so(root, python):

@@ -20,6 +20,7 @@ from grader.course import Assignment, mention
 from grader.intake.loader import load
 from grader.report.text import plain
 from grader.result import Result, StepResult
+from grader.sandbox.launch import Policy
 
 LIMIT_SHARE = 0.25  # a right answer four times slower than the reference still passes
 REFERENCE = "The reference gets full points, in a quarter of its time limits"
@@ -138,7 +139,7 @@ def _grade(assignment: Assignment, cases: list[Case], seeds: int, jobs: int) -> 
     with Progress(
         console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
     ) as bar:
-        graded = grade_locally(assignment, tasks(), jobs)
+        graded = grade_locally(assignment, tasks(), jobs, Policy(), suites=(True, False))
         for task, result in bar.track(graded, 2 * seeds * len(cases), description="Verifying"):
             if problems := list(_problems(cases[int(task.student)], result)):
                 failures[int(task.student), task.hidden].append("\n    ".join(problems))

@@ -1,6 +1,7 @@
 """Comparisons that look at type, shape and dtype before values, and can name a mistake."""
 
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NoReturn
 
 import torch
@@ -8,6 +9,7 @@ import torch
 from grader.checks.failures import describe, fail
 
 Mistakes = Mapping[Any, Any]  # an id, or a tuple of ids, to what that mistake would produce
+NONE: Mistakes = MappingProxyType({})
 
 
 def close(a: object, b: object, rtol: float = 1e-4, atol: float = 1e-5) -> bool:
@@ -29,7 +31,7 @@ class Expectation:
         self.subject = name[0].upper() + name[1:] if name.startswith(("the ", "a ", "each ")) else name
 
     def tensor(
-        self, shape: Sequence[int] | None = None, dtype: torch.dtype | None = None, mistakes: Mistakes = {}
+        self, shape: Sequence[int] | None = None, dtype: torch.dtype | None = None, mistakes: Mistakes = NONE
     ) -> torch.Tensor:
         """`mistakes` maps ids to the wrong shapes that prove them."""
         value = self.value
@@ -57,7 +59,7 @@ class Expectation:
         return float(self.value)
 
     def close_to(
-        self, expected: torch.Tensor | float, rtol: float = 1e-4, atol: float = 1e-5, mistakes: Mistakes = {}
+        self, expected: torch.Tensor | float, rtol: float = 1e-4, atol: float = 1e-5, mistakes: Mistakes = NONE
     ) -> None:
         """`mistakes` maps ids to the wrong values that prove them; the first that fits is named."""
         value: torch.Tensor | float

@@ -48,7 +48,7 @@ def fail(
     raise failure
 
 
-def show(value: object, depth: int = 0) -> str:
+def show(value: object, depth: int = 0, items: int = SHOWN_ITEMS) -> str:
     """A short text for any value. A string on its own is a description, and is shown as it is."""
     if value is NOTHING:
         return ""
@@ -64,11 +64,12 @@ def show(value: object, depth: int = 0) -> str:
         return repr(value)
     if depth > 2:
         return "..."
+    inner = max(2, items // max(1, len(value)))  # so that nesting does not multiply the work
     if isinstance(value, dict):
-        shown = [f"{key!r:.80}: {show(value[key], depth + 1)}" for key in list(value)[:SHOWN_ITEMS]]
+        shown = [f"{key!r:.80}: {show(value[key], depth + 1, inner)}" for key in list(value)[:items]]
     else:
-        shown = [show(item, depth + 1) for item in value[:SHOWN_ITEMS]]
-    shown += [f"... ({len(value)} in all)"] * (len(value) > SHOWN_ITEMS)
+        shown = [show(item, depth + 1, inner) for item in value[:items]]
+    shown += [f"... ({len(value)} in all)"] * (len(value) > items)
     brackets = "{}" if isinstance(value, dict) else "[]" if isinstance(value, list) else "()"
     lone = "," * (isinstance(value, tuple) and len(value) == 1)
     return brackets[0] + ", ".join(shown) + lone + brackets[1]
@@ -86,7 +87,7 @@ def describe(value: object) -> str:
 
 def _show_tensor(tensor: torch.Tensor, nested: bool) -> str:
     facts = f"shape {tuple(tensor.shape)}, {DTYPE_NAMES.get(tensor.dtype, tensor.dtype)}"
-    if tensor.dim() > 3:
+    if tensor.dim() > 3 - nested:
         return f"tensor({facts})"
     array = (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
     text = np.array2string(array, 60, precision=4, separator=", ", threshold=30, suppress_small=True)

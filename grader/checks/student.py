@@ -28,7 +28,7 @@ class Student:
         self._sandbox, self._program, self._parameters = sandbox, program, parameters
         self.charts: list[Chart] = []
         self.notes: list[str] = []
-        self.output, self.loaded = "", False
+        self.output, self.loaded, self.meddled = "", False, False
         self.begin_check()
 
     def call(self, *arguments: object) -> Any:
@@ -74,6 +74,7 @@ class Student:
     def ask(self, request: Preload | Load | Run) -> Any:
         reply = self._sandbox.ask(request)
         self.output += reply.output[: MAX_TEXT - len(self.output)]
+        self.meddled |= reply.meddled
         if (problem := reply.problem) is None:
             try:
                 return unpack(reply.value)

@@ -7,10 +7,9 @@ import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
-from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from grader.course import Assignment
 from grader.errors import GraderFault, UsageError
@@ -63,46 +62,37 @@ def in_flight(
 
 
 def grade_locally(
-    assignment: Assignment,
-    tasks: Iterable[Task],
-    jobs: int,
-    confine: Policy | Literal["preferred"] = "preferred",
-    suites: tuple[bool, ...] = (True, False),
+    assignment: Assignment, tasks: Iterable[Task], jobs: int, policy: Policy, suites: tuple[bool, ...]
 ) -> Iterator[tuple[Task, Result]]:
     """`suites` lists the values of Task.hidden that will occur."""
-    policy = confine if isinstance(confine, Policy) else Policy()
-    with ExitStack() as stack:
-        if CAN_FORK or jobs == 1:
-            _judges.update(stack.enter_context(open_judges(assignment, suites, policy)))
-        if jobs == 1:
+    with open_judges(assignment, suites, policy) as judges:
+        _judges.update(judges)
+        if jobs == 1 or not CAN_FORK:
             yield from ((task, _perform_here(task)) for task in tasks)
             return
         # Forked judges inherit torch, the collected checks and the line to the template.
-        context = multiprocessing.get_context("fork" if CAN_FORK else "spawn")
-        pool = ProcessPoolExecutor(jobs, context, _become_worker, (assignment, suites, policy))
-        stack.callback(_end, pool)
-        yield from in_flight(pool, _perform_here, tasks, 2 * jobs)
+        pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _end_with_parent)
+        try:
+            yield from in_flight(pool, _perform_here, tasks, 2 * jobs)
+        finally:
+            _end(pool)
 
 
 _judges: dict[bool, "Judge"] = {}
-_open_until_exit = ExitStack()
 
 
 def _perform_here(task: Task) -> Result:
     return perform(_judges[task.hidden], task)
 
 
-def _become_worker(assignment: Assignment, suites: tuple[bool, ...], policy: Policy) -> None:
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
+def _end_with_parent() -> None:
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
-    if not CAN_FORK:
-        _judges.update(_open_until_exit.enter_context(open_judges(assignment, suites, policy)))
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _end(pool: ProcessPoolExecutor) -> None:

@@ -1,5 +1,6 @@
 """Grades a class: finds what is new or changed, has it judged, and writes each result as it comes."""
 
+import os
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -20,7 +21,7 @@ from grader.files import digest
 from grader.gradebook.adjustments import load_adjustments
 from grader.gradebook.late import LateOptions
 from grader.intake.collect import collect, superseded
-from grader.intake.submission import Submission
+from grader.intake.submission import Submission, is_code
 from grader.judge.outcomes import unreadable
 from grader.result import Result
 from grader.sandbox.launch import Policy, will_confine
@@ -42,6 +43,19 @@ class Outcome:
     changes: list[tuple[str, float | None, float | None]]  # student, score before, score now
     unplaced: list[tuple[str, str]]
     kept: int  # results of earlier runs, for students whom this one does not name
+    remarks: list[str]
+
+
+def refuse_doubtful_course(course: Path, paths: Sequence[Path], student: str | None) -> None:
+    """For a course that was only found in the working folder, which may be a student's repository."""
+    one_person_s = student or {"GITHUB_ACTIONS", "GITLAB_CI"} & os.environ.keys()
+    for path in (path.resolve() for path in paths if path.resolve().is_relative_to(course)):
+        at_top = path.parent == course and is_code(path.name)
+        if one_person_s or at_top or path.is_relative_to(course / "exercises"):
+            raise UsageError(
+                f"{path} lies in the same folder as the checks, so its author may have written them. "
+                "Name the course with --course; `--course .` if this one is yours."
+            )
 
 
 def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, options: Options) -> Outcome:
@@ -50,8 +64,8 @@ def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, option
     for path in paths:
         if assignment.course.is_relative_to(path.resolve()):
             raise UsageError(
-                f"The course, {assignment.course}, lies inside the submission {path}, whose author could have "
-                "written its checks. Name a course outside it with --course."
+                f"The course, {assignment.course}, lies inside the submission {path}, whose author "
+                "could have written its checks. Name a course outside it with --course."
             )
     if not options.scheduler:
         will_confine(options.policy)
@@ -70,7 +84,7 @@ def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, option
     scores = ((student, before, run.results[student].score) for student, before in run.before.items())
     changes = [(student, before, now) for student, before, now in scores if before != now]
     named = [run.results[student] for student in run.submissions]
-    return Outcome(named, run.graded, changes, roster.unplaced, len(run.results) - len(named))
+    return Outcome(named, run.graded, changes, roster.unplaced, len(run.results) - len(named), run.remarks)
 
 
 def _judge(
@@ -95,15 +109,14 @@ class _Run:
         self.results = {result.student: _summary(result) for result in store.stored_results(out)}
         for other in {result.assignment for result in self.results.values()} - {assignment.name}:
             raise UsageError(f"{out} holds results of '{other}'. Give '{assignment.name}' its own --out.")
-        for student in superseded(self.results, self.submissions):
-            store.set_aside(out, student)
-            del self.results[student]
+        self.remarks: list[str] = []
+        self._reconcile()
         self.before = {student: result.score for student, result in self.results.items()}
         people = {r.student: r.who for r in self.results.values() if r.who}
         people |= {submission.who.id: submission.who for submission in submissions}
         self.adjuster = load_adjustments(out, assignment, list(people.values()), options.late)
         limits = (assignment.memory_mb, options.policy.confine)
-        self.rules = f"{digest(assignment.grading_files())} {engine_digest()} {limits}"
+        self.rules = f"{digest(assignment.grading_files())} {engine_digest()} {limits} {_installed()}"
         self.fingerprints: dict[str, str] = {}
         # No refresh thread, because judges are forked from this process.
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
@@ -111,7 +124,20 @@ class _Run:
         self.progress = Progress(
             *columns, console=console, auto_refresh=False, disable=not sys.stderr.isatty()
         )
-        self.bar = self.progress.add_task("Grading", total=len(submissions))
+        self.bar = self.progress.add_task("Grading", total=len(self.submissions))
+
+    def _reconcile(self) -> None:
+        """Where this run and an earlier one have the same person's work, keeps the one that counts."""
+        earlier = [result.who for result in self.results.values() if result.who]
+        for student in superseded(earlier, [submission.who for submission in self.submissions.values()]):
+            store.set_aside(self.out, student)
+            del self.results[student]
+            self.remarks.append(f"{student}: has another id now. The old result is in superseded/.")
+        for who in earlier:
+            now = self.submissions[who.id].who.submitted if who.id in self.submissions else None
+            if now and who.submitted and now.timestamp() < who.submitted.timestamp():
+                del self.submissions[who.id]
+                self.remarks.append(f"{who.id}: a later attempt was graded before, and its result stays.")
 
     def stale_tasks(self) -> Iterator[Task]:
         """The work that needs a judge. The rest is brought up to date on the way."""
@@ -158,6 +184,12 @@ class _Run:
         result = self.adjuster.apply(result)
         store.save(self.out, result, files)
         self.results[result.student] = _summary(result)
+
+
+def _installed() -> str:
+    """Installing the package that an answer needs changes its grade."""
+    records = (record.name for folder in sys.path for record in Path(folder).glob("*.dist-info") if folder)
+    return digest(dict.fromkeys(records, b""))
 
 
 def _summary(result: Result) -> Result:

@@ -12,7 +12,7 @@ def summarise(outcome: Outcome, out: Path) -> Iterator[str]:
     scores = [result.score for result in results if result.score is not None]
     yield f"Graded {outcome.graded} of {len(results)}; {len(results) - outcome.graded} unchanged."
     if outcome.kept:
-        yield f"{outcome.kept} more are kept from earlier runs; delete a folder under {out / 'students'} to drop one."
+        yield f"{outcome.kept} more are kept from earlier runs. To drop one, delete its folder in students/."
     if len(results) == 1:
         yield f"{results[0].student}: {_points(results[0].score)} of {results[0].max_score:g}"
     elif scores:
@@ -27,6 +27,7 @@ def summarise(outcome: Outcome, out: Path) -> Iterator[str]:
             for text in (result.problem, *result.flags)
             if text
         ],
+        "Earlier results": outcome.remarks,
         "Files that belong to no student": [f"{path}: {why}" for path, why in outcome.unplaced],
     }
     for title, lines in sections.items():

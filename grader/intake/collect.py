@@ -53,15 +53,14 @@ def read_work(path: Path) -> dict[str, bytes]:
     return Submission(Student(""), whole(_given(path.resolve() if path.exists() else path))).read()
 
 
-def superseded(earlier: Collection[str], now: Collection[str]) -> list[str]:
-    """Ids of earlier runs that a namesake's coming or going has changed. Their grades are out of date."""
+def superseded(earlier: Sequence[Student], now: Sequence[Student]) -> list[str]:
+    """Ids of earlier runs whose work is here under another id, because a namesake came or went."""
 
-    def plain(label: str) -> str:
-        return label.partition("~")[0].casefold()
+    def work(who: Student) -> tuple[str, str]:
+        return who.id.partition("~")[0].casefold(), who.entry
 
-    plain_now, clashing_now = {label.casefold() for label in now}, set(map(plain, now))
-    gone = (label for label in earlier if label not in now)
-    return [label for label in gone if plain(label) in plain_now or label.casefold() in clashing_now]
+    ids, works = {who.id for who in now}, set(map(work, now))
+    return [who.id for who in earlier if who.id not in ids and work(who) in works]
 
 
 def _given(path: Path, skip: Collection[Path] = ()) -> DiskEntry:

@@ -16,7 +16,7 @@ from grader.sandbox.worker import seed_everything
 
 IMPORT_SECONDS = 20
 STOPS = {
-    "time": "It was still running after {}, and was stopped. Can every loop end? Is it waiting for something?",
+    "time": "It was still running after {}, and was stopped. Can every loop end? Does it wait for something?",
     "memory": "It asked for more than {} of memory, and was stopped. Does something grow without end?",
     "disk": "It wrote more than {}, and was stopped.",
     "reply": "What came back {}.",
@@ -25,7 +25,7 @@ STOPS = {
 EXPLANATIONS = {
     "EOFError": "Nobody can type an answer while the checks run, so `input()` cannot work here.",
     "NotImplementedError": "A part of it is not written yet.",
-    "PermissionError": "An answer cannot use the network, other programs, or files outside its working folder.",
+    "PermissionError": "An answer cannot use the network, other programs, or files outside its own folder.",
     "RecursionError": "A function keeps calling itself.",
     "SystemExit": "It ends the program, where it should return.",
 }
@@ -45,6 +45,10 @@ class Attempt:
     @property
     def passed(self) -> bool:
         return all(check.status == "passed" for check in self.checks)
+
+    @property
+    def output(self) -> str:
+        return _tidy(self.student.output)
 
     @property
     def timed_out(self) -> bool:

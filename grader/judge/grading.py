@@ -1,26 +1,24 @@
-"""Grades one submission: each step in turn, with follow-through where an earlier step failed."""
+"""Grades one submission: each step after those that it uses."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
-import msgspec
-
-from grader.checks import Student
 from grader.course import FORBIDDEN_SHORTCUT, Assignment, Step
 from grader.errors import Unreadable, UsageError
 from grader.files import digest
 from grader.intake.loader import load
 from grader.intake.program import Answer, Program
 from grader.judge import signatures
-from grader.judge.attempt import Attempt, attempt
+from grader.judge.follow_through import follow_through, may_stand_in
 from grader.judge.outcomes import make_result, unreadable
-from grader.judge.suite import collect, describe_fault
-from grader.result import CheckResult, Result, Status, StepResult
-from grader.sandbox.client import Sandbox
+from grader.judge.runner import Runner
+from grader.judge.suite import collect
+from grader.result import CheckResult, Result, StepResult
 from grader.sandbox.launch import Launcher
-from grader.sandbox.wire import Load, StandIn
+
+MEDDLING = (
+    "It leaves PyTorch's grad mode or default dtype changed, which affects all code that runs after it."
+)
 
 
 class Judge:
@@ -35,6 +33,7 @@ class Judge:
             self.model = load({path.name: path.read_bytes()}, list(assignment.steps))
         except (OSError, Unreadable) as error:
             raise UsageError(f"{path} cannot be read: {error}") from None
+        self.reference = self.model if hidden else None
         self.secret = digest(assignment.grading_files()) if hidden else ""
 
     def grade(
@@ -57,182 +56,106 @@ class Judge:
         self, program: Program, student: str, only: Sequence[str] = (), salt: str = "", share: float = 1
     ) -> Result:
         """`salt` varies the random inputs, and `share` scales the time limits."""
-        grading = _Grading(self, program, salt, share)
+        runner = Runner(
+            self.assignment, self.launcher, self.checks, self.reference, program, self.secret + salt, share
+        )
+        grading = _Grading(runner, self.model)
         try:
             for step in only or self.assignment.steps:
-                grading.grade(self.assignment.steps[step])
+                grading.grade(step)
         finally:
-            grading.discard_sandbox()
+            runner.discard_sandbox()
         steps = [grading.results[step] for step in self.assignment.steps if step in grading.results]
         result = make_result(self.assignment, student, steps, self.hidden)
         result.file, result.notes, result.flags = (
             program.file,
             [*program.notes],
-            program.flags + grading.flags,
+            program.flags + runner.flags,
         )
         return result
 
 
-@dataclass
 class _Grading:
-    judge: Judge
-    program: Program
-    salt: str
-    share: float
-
-    def __post_init__(self) -> None:
+    def __init__(self, runner: Runner, model: Program) -> None:
+        self.runner, self.model = runner, model
+        self.assignment, self.answers = runner.assignment, runner.program.answers
         self.results: dict[str, StepResult] = {}
         self.begun: set[str] = set()
         self.hanging: set[str] = set()
-        self.flags: list[str] = []
-        self.sandbox: Sandbox | None = None
-        self.plans = {step: self.program.plan(step) for step in self.judge.assignment.steps}
+        self.meddling: set[str] = (
+            set()
+        )  # right in themselves, perhaps, but able to break a step that uses them
 
-    @cached_property
-    def seeds(self) -> tuple[int, int]:
-        """The judge's and the sandbox's. They cover all that can run, so no copied output survives a change."""
-        seed = hashlib.sha256(msgspec.msgpack.encode((self.judge.secret, self.salt, self.plans))).digest()
-        return int.from_bytes(seed[:7]), int.from_bytes(hashlib.sha256(seed).digest()[:7])
-
-    def grade(self, step: Step) -> None:
-        if step.id in self.begun:
+    def grade(self, name: str) -> None:
+        if name in self.begun:
             return
-        self.begun.add(step.id)
-        answer, steps = self.program.answers[step.id], self.judge.assignment.steps
-        used = [other for other in steps if other in answer.uses and other != step.id]
+        self.begun.add(name)
+        step, answer = self.assignment.steps[name], self.answers[name]
+        used = [other for other in self.assignment.steps if other in answer.uses]
         for other in used:
-            self.grade(steps[other])
-        failed = [other for other in used if other in self.results and self.results[other].status != "passed"]
-        result = StepResult(id=step.id, title=step.title, status="todo", score=0.0, max_score=step.points)
+            self.grade(other)
+        result = StepResult(id=name, title=step.title, status="todo", score=0.0, max_score=step.points)
         result.code, result.notes = answer.code, [*answer.notes]
         if obstacle := _obstacle(step, answer):
             result.status, result.checks = "failed", [obstacle]
             self._name_mistakes(result, [])
         elif answer.state == "written":
-            self._run(step, result, failed)
-        self.results[step.id] = result
+            self._run(result, [other for other in used if other in self.results])
+        self.results[name] = result
 
-    def _run(self, step: Step, result: StepResult, failed: list[str]) -> None:
-        replaceable = [other for other in failed if self._may_stand_in(other, step.id)]
+    def _run(self, result: StepResult, used: list[str]) -> None:
+        name, reference = result.id, self.runner.reference
+        faulty = [other for other in used if self.results[other].status != "passed"]
+        if reference:
+            suspect = [other for other in used if other in faulty or other in self.meddling]
+            faulty = [other for other in suspect if may_stand_in(reference, other, name)]
         # An answer that uses a step which never returns would only hang in its turn.
-        hopeless = self.hanging.intersection(replaceable if self.judge.hidden else failed)
-        own = None if hopeless else self._attempt(step, self.program)
+        own = None if self.hanging.intersection(faulty) else self.runner.attempt(name)
         if own:
-            result.checks, result.charts, result.output = own.checks, own.student.charts, own.student.output
+            result.checks, result.charts, result.output = own.checks, own.student.charts, own.output
             result.notes += own.student.notes
+            if own.student.meddled and not self.meddling.intersection(used):
+                self.meddling.add(name)
+                result.notes.append(MEDDLING)
         if not own or own.timed_out:
-            self.hanging.add(step.id)
-        if own and (own.passed or not (replaceable if self.judge.hidden else failed)):
+            self.hanging.add(name)
+        if own and (own.passed or not faulty):
             offered = own.offered
-        elif self.judge.hidden:
-            offered = self._follow_through(step, result, replaceable)
+        elif reference:
+            result.checks, offered = follow_through(self.runner, reference, name, faulty, result.checks)
+            result.stand_ins = faulty
         else:
-            result.status, result.waits_for, result.checks = "blocked", failed, []
+            result.status, result.waits_for, result.checks = "blocked", faulty, []
             return
-        result.status, result.score = self._score(step, result.checks)
-        theirs, wanted = (program.answers[step.id].signature for program in (self.program, self.judge.model))
-        if result.status == "failed" and theirs and wanted and (why := signatures.mismatch(theirs, wanted)):
-            # Arguments in the wrong places can look like any mistake, so none is named.
-            quiet = [
-                CheckResult(c.title, "skipped" if c.status == "failed" else c.status) for c in result.checks
-            ]
-            first = CheckResult("The function takes the exercise's arguments", "failed", why)
-            first.expected, first.actual = wanted.text, theirs.text
-            result.checks, offered = [first, *quiet], []
-        self._name_mistakes(result, offered)
+        self._score(result)
+        if result.status != "failed" or not self._blame_signature(result):
+            self._name_mistakes(result, offered)
 
-    def _follow_through(self, step: Step, result: StepResult, replaced: list[str]) -> list[str]:
-        """Only verdicts and mistake ids leave this run: any text or number could carry the reference."""
-        model = self.judge.model
-        pairs = {s: (self.program.answers[s].signature, model.answers[s].signature) for s in replaced}
-        runs = []
-        for by_name in (False, True)[: 1 + any(signatures.is_reordered(*pair) for pair in pairs.values())]:
-            stand_ins = {
-                s: StandIn(model.plan(s), signatures.parameter_map(*pairs[s], by_name)) for s in pairs
-            }
-            runs.append(self._attempt(step, self.program, stand_ins))
-            if runs[-1].passed or runs[-1].timed_out:
-                break
-        run = max(runs, key=lambda run: self._earned(step, run.checks))
-        better = max(run.checks, result.checks or run.checks, key=lambda checks: self._earned(step, checks))
-        names = ", ".join(f"`{name}`" for name in replaced)
-        verb = "runs out of time" if run.timed_out else "fails"
-        message = f"This {verb} even with a correct {names}. The details show once that passes too."
-        result.stand_ins, result.checks = (
-            replaced,
-            [
-                CheckResult(verdict.title, "failed", message, mistakes=check.mistakes)
-                if verdict.status == "failed"
-                else CheckResult(verdict.title, verdict.status)
-                for verdict, check in zip(better, run.checks, strict=True)
-            ],
-        )
-        return run.offered
+    def _score(self, result: StepResult) -> None:
+        statuses = {check.status for check in result.checks}
+        result.status = "error" if "error" in statuses else "passed" if statuses == {"passed"} else "failed"
+        earned = round(result.max_score * self.runner.earned(result.id, result.checks), 2)
+        result.score = None if result.status == "error" else earned
 
-    def _may_stand_in(self, other: str, step: str) -> bool:
-        """Never a function that would bring the reference of `step`, or of a later step, in with it."""
-        order = list(self.judge.assignment.steps)
-        brought = self.judge.model.answers[other].uses - {other}
-        return all(order.index(name) < order.index(step) for name in brought)
-
-    def _attempt(self, step: Step, program: Program, stand_ins: dict[str, StandIn] | None = None) -> Attempt:
-        """Steps share a sandbox while they pass, but only a timeout counts as a failure in a used one."""
-        secret = bool(stand_ins) or program is not self.program
-        if secret:
-            self.discard_sandbox()
-        fresh = self.sandbox is None
-        sandbox = self.sandbox = self.sandbox or Sandbox(self.judge.launcher, self.judge.assignment.memory_mb)
-        statements = program.plan(step.id, frozenset(stand_ins or ())) if secret else self.plans[step.id]
-        signature = self.judge.model.answers[step.id].signature
-        student = Student(sandbox, program, signature.positional if signature else ())
-        request = Load(step.id, statements, stand_ins or {}, self.seeds[1])
-        checks = self.judge.checks[step.id]
-        outcome = attempt(
-            sandbox, student, program, request, checks, step.seconds * self.share, self.seeds[0]
-        )
-        if secret or not outcome.passed:
-            self.discard_sandbox()
-        if not (outcome.passed or fresh or outcome.timed_out):
-            return self._attempt(step, program)
-        if outcome.suspects and self.judge.hidden and program is self.program:
-            self._clear_or_blame_checks(step, outcome)
-        return outcome
-
-    def _clear_or_blame_checks(self, step: Step, outcome: Attempt) -> None:
-        """A check that raised is at fault only if it does not pass the reference either."""
-        control = self._attempt(step, self.judge.model)
-        for index in outcome.suspects:
-            if control.checks[index].status != "passed":
-                check, error = self.judge.checks[step.id][index], control.suspects.get(index)
-                outcome.checks[index] = CheckResult(check.title, "error", "This check is broken.")
-                cause = describe_fault(error, self.judge.assignment.course) if error else check.where
-                self.flags.append(f"A check of {step.id} is broken, and fails the reference too: {cause}")
-
-    def discard_sandbox(self) -> None:
-        sandbox, self.sandbox = self.sandbox, None
-        if sandbox:
-            sandbox.close()
-
-    def _earned(self, step: Step, results: list[CheckResult]) -> float:
-        checks = self.judge.checks[step.id]
-        earned = sum(c.weight for c, result in zip(checks, results, strict=True) if result.status == "passed")
-        return earned / sum(check.weight for check in checks)
-
-    def _score(self, step: Step, results: list[CheckResult]) -> tuple[Status, float | None]:
-        statuses = {result.status for result in results}
-        if "error" in statuses:
-            return "error", None
-        return "passed" if statuses == {"passed"} else "failed", round(
-            step.points * self._earned(step, results), 2
-        )
+    def _blame_signature(self, result: StepResult) -> bool:
+        """Arguments in the wrong places can look like any mistake, so then none is named."""
+        theirs, wanted = self.answers[result.id].signature, self.model.answers[result.id].signature
+        if not (theirs and wanted and (why := signatures.mismatch(theirs, wanted))):
+            return False
+        title = "The function takes the exercise's arguments"
+        result.checks = [
+            CheckResult(title, "failed", why, expected=wanted.text, actual=theirs.text),
+            *(CheckResult(c.title, "passed" if c.status == "passed" else "skipped") for c in result.checks),
+        ]
+        return True
 
     def _name_mistakes(self, result: StepResult, offered: list[str]) -> None:
-        assignment = self.judge.assignment
+        assignment = self.assignment
         allowed, known = assignment.mistakes_of(result.id), {m.id for m in assignment.catalogue.values()}
         for name in sorted(
             {name for check in result.checks for name in check.mistakes}.union(offered) - known
         ):
-            self.flags.append(f"A check of {result.id} names an unknown mistake, '{name}'.")
+            self.runner.flags.append(f"A check of {result.id} names an unknown mistake, '{name}'.")
         for check in result.checks:
             check.mistakes = [name for name in dict.fromkeys(check.mistakes) if name in allowed]
         result.mistakes = list(dict.fromkeys(name for check in result.checks for name in check.mistakes))

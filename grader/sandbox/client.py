@@ -1,5 +1,6 @@
 """The judge's side of one sandbox: sends requests, and enforces the limits from outside."""
 
+import random
 import re
 import selectors
 import signal
@@ -16,6 +17,9 @@ from grader.sandbox.launch import Launcher, last_line
 from grader.sandbox.wire import Load, Preload, Reply, Run
 
 LOOK_EVERY = 0.05  # seconds
+# How much of the time in each state counts. A wait for the disk may be the machine's doing, or the answer's.
+IDLE_SHARE: dict[str, float] = {psutil.STATUS_RUNNING: 0, psutil.STATUS_DISK_SLEEP: 0.25}
+_chance = random.SystemRandom()
 STARTUP_SECONDS = 300
 _STUDENT_FRAME = re.compile(rf'File "{wire.STUDENT_FILE}", line (\d{{1,9}})'.encode())
 Cause = Literal["time", "memory", "disk", "reply", "crash"]
@@ -29,8 +33,8 @@ class Stopped(BaseException):
 
 
 class Sandbox:
-    def __init__(self, launcher: Launcher, memory_mb: int) -> None:
-        self.process, self.alive = launcher.start(), True
+    def __init__(self, launcher: Launcher, memory_mb: int, sealed: bool) -> None:
+        self.process, self.alive, self.next_look = launcher.start(sealed), True, LOOK_EVERY
         self.process.channel.setblocking(False)
         self.selector = selectors.SelectSelector() if sys.platform == "win32" else selectors.PollSelector()
         self.selector.register(self.process.channel, selectors.EVENT_READ)
@@ -81,7 +85,7 @@ class Sandbox:
                 with suppress(BlockingIOError):  # it may never read, so sending must not block either
                     unsent = unsent[channel.send(unsent) :] if unsent else unsent
                 self.selector.modify(channel, selectors.EVENT_WRITE if unsent else selectors.EVENT_READ)
-                if self.selector.select(LOOK_EVERY) and not unsent:
+                if self.selector.select(self.next_look - self.waited) and not unsent:
                     if not (chunk := channel.recv(2**16)):
                         raise ConnectionError
                     self.received += chunk
@@ -90,7 +94,7 @@ class Sandbox:
             # Capped, so that a suspended laptop or a stopped judge is not charged to the student.
             self.waited += min(time.monotonic() - began, 2 * LOOK_EVERY)
             reply = None if unsent else self._take_reply()
-            if self.waited >= LOOK_EVERY:
+            if self.waited >= self.next_look:
                 self._enforce_limits(answered=reply is not None)
             if reply is not None:
                 return reply
@@ -118,17 +122,24 @@ class Sandbox:
             return  # it has ended, which the channel shows next
         used, self.cpu = cpu - self.cpu, cpu
         # Only Linux tells sleep from waiting; and a sandbox that has answered sleeps on the judge's time.
-        waiting = sys.platform == "linux" and status in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        self.spent += used if waiting or answered else max(used, self.waited)
-        self.waited = 0.0
+        share = 0 if answered else IDLE_SHARE.get(status, 1) if sys.platform == "linux" else 1
+        self.spent += max(used, share * self.waited)
+        # At moments that cannot be foreseen, or code could sleep between them.
+        self.waited, self.next_look = 0.0, _chance.uniform(0.4, 1.6) * LOOK_EVERY
         if self.spent > self.seconds:
             raise self.stop("time", f"{self.seconds:g} s")
         if memory > self.ceiling:
             raise self.stop("memory", f"{self.memory_mb} MB")
-        if scratch.is_overfull(self.process.scratch):
-            raise self.stop(
-                "disk", f"{scratch.MAX_SCRATCH_BYTES >> 20} MB or {scratch.MAX_SCRATCH_FILES} files"
-            )
+        if self._written() > scratch.MAX_WRITTEN_BYTES or scratch.is_overfull(self.process.scratch):
+            limits = f"{scratch.MAX_SCRATCH_BYTES >> 20} MB or {scratch.MAX_SCRATCH_FILES} files"
+            raise self.stop("disk", limits)
+
+    def _written(self) -> int:
+        """This also counts files that were deleted while open, which the folder no longer shows."""
+        try:
+            return int(self.watched.io_counters().write_chars) if sys.platform == "linux" else 0
+        except (psutil.Error, AttributeError):  # a kernel may be built without these counts
+            return 0
 
     def _cpu(self) -> float:
         try:

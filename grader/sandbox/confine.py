@@ -7,22 +7,19 @@ What later ABIs add (truncation, ioctls, sockets, signals) is closed by the secc
 import ctypes
 import errno
 import fcntl
+import mmap
 import os
 import pwd
 import resource
 import signal
-import site
-import sysconfig
 import tempfile
 import termios
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy
 import psutil
 import py_landlock as landlock
 import pyseccomp as seccomp
-import torch
 from py_landlock import AccessFs
 
 from grader.sandbox.scratch import MAX_SCRATCH_BYTES
@@ -32,17 +29,15 @@ ABI_1_RIGHTS = (1 << 13) - 1
 READ = AccessFs.READ_FILE | AccessFs.READ_DIR
 OWN = READ | AccessFs.WRITE_FILE | AccessFs.MAKE_REG | AccessFs.MAKE_DIR
 OWN |= AccessFs.REMOVE_FILE | AccessFs.REMOVE_DIR
-SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/fonts
-    /usr/share/zoneinfo /dev/urandom /proc/cpuinfo /sys/devices/system/cpu"""
 
 # None of these takes a pid, or changes anything that Landlock does not guard.
-ALLOWED = """read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 fsync fdatasync ftruncate
-    stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd
-    chdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 recvfrom sendto
-    brk mmap mremap munmap mprotect madvise futex sched_yield getrandom uname sysinfo getrusage times
+ALLOWED = """read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 ftruncate recvfrom sendto
+    stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat getdents64 getcwd chdir
+    brk mremap munmap mprotect madvise futex sched_yield getrandom uname sysinfo getrusage times
     getpid gettid getppid getuid geteuid getgid getegid getcpu exit exit_group restart_syscall
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack alarm setitimer pause
     clock_gettime clock_getres gettimeofday time nanosleep clock_nanosleep poll ppoll select pselect6"""
+ALLOWED_TO_WRITERS = "mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2"
 # Address space for the code of libraries. The judge watches how much of it becomes resident.
 MAPPING_SLACK_MB = 512
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 1, 22, 38, 2
@@ -62,19 +57,20 @@ class Walls:
         if self.user:
             os.chown(scratch, self.user.pw_uid, self.user.pw_gid)
         try:
-            self.ruleset: landlock.RulesetFd | None = _ruleset(scratch, settings.hide)
+            self.ruleset: landlock.RulesetFd | None = _ruleset(scratch, settings)
         except (landlock.LandlockNotAvailableError, landlock.LandlockDisabledError):
             if not self.user:
                 raise
             self.ruleset = None
-        program = _system_call_filter()
-        self.filter = _Filter(len(program) // 8, program)
+        self.filter = _system_call_filter(writes=True)
+        # Without Landlock, a sandbox that holds the reference could leave it in /tmp for the next one.
+        self.sealed_filter = _system_call_filter(writes=False) if self.ruleset is None else self.filter
         # Relative to what is mapped already, since a CUDA build of torch maps gigabytes.
         mapped = psutil.Process().memory_info()
         self.data = mapped.data + (settings.memory_mb << 20)
         self.address_space = mapped.vms + ((settings.memory_mb + MAPPING_SLACK_MB) << 20)
 
-    def enter(self) -> None:
+    def enter(self, sealed: bool) -> None:
         limits = {
             resource.RLIMIT_DATA: self.data,
             resource.RLIMIT_AS: self.address_space,  # shared mappings do not count as data
@@ -95,7 +91,11 @@ class Walls:
             os.setuid(self.user.pw_uid)
         _succeed(_libc.capset((ctypes.c_uint32 * 2)(CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()))
         _prctl(PR_SET_PDEATHSIG, signal.SIGKILL)  # after the change of user, which would clear it
-        _prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, ctypes.addressof(self.filter))
+        _prctl(
+            PR_SET_SECCOMP,
+            SECCOMP_MODE_FILTER,
+            ctypes.addressof(self.sealed_filter if sealed else self.filter),
+        )
 
 
 def _prctl(*arguments: int) -> None:
@@ -107,12 +107,8 @@ def _succeed(status: int) -> None:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
-def _ruleset(scratch: Path, hide: tuple[str, ...]) -> landlock.RulesetFd:
-    python = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib")] + site.getsitepackages()
-    python += [str(Path(module.__path__[0]).parent) for module in (torch, numpy)]
-    python.append(sysconfig.get_config_var("LIBDIR") or "/lib")
-    roots = {Path(root).resolve() for root in python + SYSTEM.split()}
-    hidden = {Path(path).resolve() for path in hide}
+def _ruleset(scratch: Path, settings: Settings) -> landlock.RulesetFd:
+    roots, hidden = set(map(Path, settings.readable)), set(map(Path, settings.hide))
     for root in roots:  # other installations of the grader carry the bundled solutions too
         hidden.update(root.glob("python3*/*-packages/grader/bundled"), root.glob("grader/bundled"))
     rules = [rule for root in roots for rule in _read_rules(root, hidden)]
@@ -137,20 +133,25 @@ def _read_rules(path: Path, hidden: set[Path]) -> Iterator[tuple[Path, AccessFs]
         yield path, READ if path.is_dir() else AccessFs.READ_FILE
 
 
-def _system_call_filter() -> bytes:
+def _system_call_filter(writes: bool) -> _Filter:
     rules = seccomp.SyscallFilter(seccomp.ERRNO(errno.EPERM))
 
     def allow(name: str, *conditions: tuple[int, ...]) -> None:
         if seccomp.resolve_syscall(seccomp.Arch.NATIVE, name) >= 0:  # Arm lacks the oldest calls
             rules.add_rule(seccomp.ALLOW, name, *(seccomp.Arg(*condition) for condition in conditions))
 
-    for name in ALLOWED.split():
+    for name in ALLOWED.split() + ALLOWED_TO_WRITERS.split() * writes:
         allow(name)
     for name, flags in (("open", 1), ("openat", 2)):
         # O_TRUNC empties a file even when it is not opened for writing, which is all that Landlock checks.
-        allow(name, (flags, seccomp.MASKED_EQ, os.O_TRUNC, 0))
-        for mode in (os.O_WRONLY, os.O_RDWR):
+        allow(name, (flags, seccomp.MASKED_EQ, os.O_ACCMODE | os.O_TRUNC | os.O_CREAT, os.O_RDONLY))
+        for mode in (os.O_WRONLY, os.O_RDWR) * writes:
             allow(name, (flags, seccomp.MASKED_EQ, os.O_ACCMODE, mode))
+    # Not a shared mapping of a file, through which writing would go uncounted.
+    allow("mmap", (3, seccomp.MASKED_EQ, mmap.MAP_SHARED, 0))
+    allow("mmap", (3, seccomp.MASKED_EQ, mmap.MAP_ANONYMOUS, mmap.MAP_ANONYMOUS))
+    for name in ("fsync", "fdatasync"):  # scratch files need not last, so these succeed without the wait
+        rules.add_rule(seccomp.ERRNO(0), name)
     for command in (fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_DUPFD_CLOEXEC):
         allow("fcntl", (1, seccomp.EQ, command))
     allow("ioctl", (1, seccomp.EQ, termios.FIOCLEX))
@@ -159,4 +160,5 @@ def _system_call_filter() -> bytes:
     with tempfile.TemporaryFile() as exported:
         rules.export_bpf(exported)
         exported.seek(0)
-        return exported.read()
+        program = exported.read()
+    return _Filter(len(program) // 8, program)

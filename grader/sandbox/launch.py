@@ -4,9 +4,11 @@ import ctypes
 import os
 import secrets
 import signal
+import site
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -37,6 +39,8 @@ ENVIRONMENT = ONE_THREAD | {
 }
 # What the interpreter itself may need in order to start; none holds a secret.
 INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/fonts
+    /usr/share/zoneinfo /dev/urandom /proc/cpuinfo /sys/devices/system/cpu"""
 
 
 @dataclass(frozen=True)
@@ -67,13 +71,15 @@ class Forker:
         self.control.send(msgspec.json.encode(settings))
         self.line: socket.socket | None = None
 
-    def start(self) -> Process:
+    def start(self, sealed: bool) -> Process:
         channel, theirs = socket.socketpair()
         last_words = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             line = self.line = self.line or self._call_keeper()
             with theirs:
-                socket.send_fds(line, [b"start"], [theirs.fileno(), last_words.fileno()])
+                socket.send_fds(
+                    line, [b"sealed" if sealed else b"plain"], [theirs.fileno(), last_words.fileno()]
+                )
             pid, folder = msgspec.json.decode(line.recv(4096))
         except (OSError, msgspec.DecodeError):
             raise GraderFault(f"The sandbox could not start. {last_line(self.log)}") from None
@@ -110,7 +116,7 @@ class Spawner:
         self.settings = settings
         self.spare = self._spawn()
 
-    def start(self) -> Process:
+    def start(self, sealed: bool) -> Process:
         process, self.spare = self.spare, self._spawn()
         return process
 
@@ -155,12 +161,26 @@ Launcher = Forker | Spawner
 @contextmanager
 def open_launcher(warm: tuple[str, ...], memory_mb: int, policy: Policy) -> Iterator[Launcher]:
     confine = will_confine(policy)
-    hide = tuple(sorted({str(path.resolve()) for path in (*policy.hide, BUNDLED / "solutions")}))
+    readable = _readable() if confine else set()
+    # The rest is out of reach anyway, and a template is not to know even the classmates' file names.
+    private = {path.resolve() for path in (*policy.hide, BUNDLED / "solutions")}
+    hide = [str(path) for path in private if not readable.isdisjoint((path, *path.parents))]
     with scratch.run_folder() as folder:
-        settings = Settings(str(folder), warm, memory_mb, confine, policy.user, hide)
+        settings = Settings(str(folder), warm, memory_mb, confine, policy.user, [*map(str, readable)], hide)
         launcher = Forker(settings) if CAN_FORK else Spawner(settings)
         with closing(launcher):
             yield launcher
+
+
+def _readable() -> set[Path]:
+    python: list[str | Path] = [*site.getsitepackages(), *map(sysconfig.get_path, ("stdlib", "platstdlib"))]
+    python += [
+        Path(spec.origin).parents[1] for spec in map(find_spec, ("torch", "numpy")) if spec and spec.origin
+    ]
+    return {
+        Path(root).resolve()
+        for root in (*python, sysconfig.get_config_var("LIBDIR") or "/lib", *SYSTEM.split())
+    }
 
 
 def will_confine(policy: Policy) -> bool:

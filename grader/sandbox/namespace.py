@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib.abc
 import importlib.util
+import inspect
 import linecache
 import sys
 import traceback
@@ -86,7 +87,7 @@ class StudentCode:
             step = statement.step
             try:
                 if step in self._request.stand_ins:
-                    namespace[step] = _stand_in(step, self._request.stand_ins[step])
+                    namespace[step] = _stand_in(step, self._request.stand_ins[step], namespace)
                 else:
                     code = _compile(statement.line, statement.source, flags)
                     flags |= code.co_flags & _LAZY_ANNOTATIONS
@@ -169,17 +170,23 @@ def _remember_source(statements: list[Statement]) -> None:
     linecache.cache[STUDENT_FILE] = (0, None, lines, STUDENT_FILE)
 
 
-def _stand_in(step: str, stand_in: StandIn) -> Function:
+def _stand_in(step: str, stand_in: StandIn, students: dict[str, Any]) -> Function:
     namespace: dict[str, Any] = {}
     for statement in stand_in.statements:
         exec(statement.source, namespace)
-    reference, names = namespace[step], stand_in.parameters
+    reference: Function = namespace[step]
+    names, defaults = stand_in.parameters, {}
+    with suppress(Exception):
+        scope: dict[str, Any] = {}
+        exec(_compile(1, f"def {stand_in.signature}: pass", _LAZY_ANNOTATIONS), students, scope)
+        parameters = inspect.signature(scope[step]).parameters.values()
+        defaults = {
+            p.name: p.default for p in parameters if p.default is not p.empty and p.default is not None
+        }
 
     def call(*args: object, **kwargs: object) -> object:
-        if not names:
-            return reference(*args, **kwargs)
-        given = dict(zip(names, args, strict=False)) | kwargs
+        given = defaults | dict(zip(names, args, strict=False)) | kwargs
         wanted = {names.get(name, name): value for name, value in given.items()}
-        return reference(**{name: value for name, value in wanted.items() if name in names.values() and name})
+        return reference(**{name: value for name, value in wanted.items() if name and name in names.values()})
 
-    return call
+    return call if names else reference

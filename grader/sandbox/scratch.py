@@ -15,6 +15,7 @@ from grader.errors import UsageError
 
 MAX_SCRATCH_BYTES = 32 * 2**20
 MAX_SCRATCH_FILES = 500
+MAX_WRITTEN_BYTES = 4 * MAX_SCRATCH_BYTES  # in all, since files may be written over
 POSIX = os.name == "posix"
 
 

@@ -3,25 +3,26 @@
 import faulthandler
 import gc
 import importlib
-import importlib.util
 import os
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import threading
 import traceback
-import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
 import msgspec
 
 from grader.sandbox import scratch
+from grader.sandbox.fonts import FontCache
 from grader.sandbox.wire import Settings
+
+_fonts = FontCache()
 
 
 def serve_forks() -> NoReturn:
@@ -58,12 +59,12 @@ def serve_once() -> NoReturn:
 
     threading.Thread(target=end_when_cut, daemon=True).start()
     _warm(settings)
-    _serve(channel, last_words, Path.cwd(), lambda: None)
+    _serve(channel, last_words, Path.cwd())
 
 
 def _warm(settings: Settings) -> None:
     gc.disable()  # collecting during the imports finds nothing, and takes a tenth of their time
-    fonts = _FontCache(Path(settings.folder).parent)
+    _fonts.prepare(Path(settings.folder).parent)
     import torch
 
     from grader.sandbox import values, worker
@@ -75,7 +76,7 @@ def _warm(settings: Settings) -> None:
     weights = torch.randn(3, 1, requires_grad=True)
     ((torch.normal(0.0, 1.0, (4, 3))[torch.randperm(4)] @ weights - 1) ** 2 / 2).mean().backward()
     values.unpack(values.pack(weights))
-    fonts.install()
+    _fonts.install()
     gc.freeze()  # a collection in a fork would otherwise touch, and so copy, every page
     gc.enable()
 
@@ -95,17 +96,21 @@ def _keep(settings: Settings, line: socket.socket) -> None:
     with suppress(OSError):  # if the machine runs out of memory, a sandbox goes before its judge
         Path("/proc/self/oom_score_adj").write_text("500")
     folder = Path(tempfile.mkdtemp(dir=settings.folder))
-    enter: Callable[[], None] = lambda: None  # noqa: E731
+    walls = None
     if settings.confine:
         from grader.sandbox.confine import Walls
 
-        enter = Walls(settings, folder).enter
-    while descriptors := socket.recv_fds(line, 16, 2)[1]:
-        channel, last_words = descriptors
+        walls = Walls(settings, folder)
+    while (request := socket.recv_fds(line, 16, 2))[1]:
+        sealed, (channel, last_words) = request[0] == b"sealed", request[1]
+        os.utime(folder, (0, 0))
         if (pid := os.fork()) == 0:
             line.close()
             faulthandler.register(signal.SIGUSR1, last_words, chain=True)
             os.dup2(last_words, 2)
+            if sealed and settings.user:  # it may not be able to write them later
+                _fonts.put_in(folder)
+            enter = partial(walls.enter, sealed) if walls else None
             _run_child(_serve, socket.socket(fileno=channel), last_words, folder, enter)
         os.close(channel)
         os.close(last_words)
@@ -115,46 +120,22 @@ def _keep(settings: Settings, line: socket.socket) -> None:
         finally:
             os.kill(pid, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-        scratch.empty(folder)
+        if folder.stat().st_mtime:  # in a fork, or the files' names would stay in memory for the next sandbox
+            os.waitpid(os.fork() or _run_child(scratch.empty, folder), 0)
         if order == b"status":
             line.send(b"%d" % status)
 
 
-def _serve(channel: socket.socket, last_words: int, folder: Path, enter: Callable[[], None]) -> NoReturn:
+def _serve(
+    channel: socket.socket, last_words: int, folder: Path, enter: Callable[[], None] | None = None
+) -> NoReturn:
     from grader.sandbox import worker
 
     os.chdir(folder)
     os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = str(folder)
     nowhere = os.open(os.devnull, os.O_RDWR)
-    enter()
+    if enter:
+        enter()
     for standard in (0, 1, 2):
         os.dup2(nowhere, standard)
     worker.serve(channel, last_words)
-
-
-class _FontCache:
-    """Matplotlib's list of fonts takes seconds, a thread and another program to build.
-
-    So it is built once, outside any sandbox, and put in place when a sandbox first imports matplotlib.
-    """
-
-    def __init__(self, base: Path) -> None:
-        spec = importlib.util.find_spec("matplotlib")
-        origin = Path(spec.origin if spec and spec.origin else sys.executable)
-        self.folder = base / f"fonts-{zlib.crc32(f'{origin!a} {origin.stat().st_mtime}'.encode())}"
-        self.builder = None
-        if not (self.folder / "ready").exists():
-            command = [sys.executable, "-P", "-c", "import matplotlib.font_manager"]
-            environment = os.environ | {"MPLCONFIGDIR": str(self.folder)}
-            self.builder = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL)
-
-    def install(self) -> None:
-        if self.builder and self.builder.wait() == 0:
-            (self.folder / "ready").touch()
-        self.files = {path.name: path.read_bytes() for path in self.folder.glob("fontlist*.json")}
-        sys.meta_path.insert(0, self)
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
-        if name == "matplotlib":
-            for file, content in self.files.items():
-                Path(os.environ["MPLCONFIGDIR"], file).write_bytes(content)

@@ -21,12 +21,14 @@ class Settings(Struct, frozen=True):
     memory_mb: int
     confine: bool
     user: str | None
-    hide: tuple[str, ...]  # unreadable, even inside the Python installation
+    readable: list[str]
+    hide: list[str]  # what lies inside `readable`, and yet must not be read
 
 
 class StandIn(Struct):
     statements: list[Statement]
     parameters: dict[str, str]  # the student's names, in order, to the reference's ("" for none)
+    signature: str  # the student's, for its defaults
 
 
 class Preload(Struct, tag=True):
@@ -101,6 +103,7 @@ class Reply(Struct):
     value: Packed = None
     problem: Problem | None = None
     output: str = ""
+    meddled: bool = False  # whether torch's global state was left changed
 
 
 class BadData(Exception):

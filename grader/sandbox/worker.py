@@ -61,11 +61,13 @@ class Worker:
         torch.set_default_dtype(torch.float32)
         torch.set_grad_enabled(True)
         try:
-            return Reply(pack(self.perform(request)), output=self.output.take())
+            value, problem = pack(self.perform(request)), None
         except BadData as error:
-            return Reply(problem=Problem("BadData", str(error)))
+            value, problem = None, Problem("BadData", str(error))
         except BaseException as error:
-            return Reply(problem=self.code.explain(error), output=self.output.take())
+            value, problem = None, self.code.explain(error)
+        meddled = torch.get_default_dtype() != torch.float32 or not torch.is_grad_enabled()
+        return Reply(value, problem, self.output.take(), meddled)
 
     def perform(self, request: Load | Run) -> object:
         if isinstance(request, Load):

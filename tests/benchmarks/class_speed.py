@@ -1,4 +1,4 @@
-"""Times `grader grade`, whole command and nothing cached, beside nbgrader and Otter. Needs an idle machine."""
+"""Times `grader grade`, whole command and nothing cached, beside nbgrader and Otter. Run it when idle."""
 
 import argparse
 import json
@@ -64,16 +64,32 @@ def compare(root, assignment, kind, args):
     seconds, busy, _ = statistics.median_low(runs)
     rate, each = args.size / seconds, 1000 * busy / args.size
     print(f"\n{assignment}, {args.size} {kind} notebooks, {CORES} cores")
-    print(f"  grader    {rate:6.2f}/s  {each:.0f} ms of CPU each; runs of {[round(run[0], 1) for run in runs]} s")
+    print(
+        f"  grader    {rate:6.2f}/s  {each:.0f} ms of CPU each; runs: {[round(run[0], 1) for run in runs]} s"
+    )
     if kind == "right":
-        floor = float(subprocess.check_output([sys.executable, HERE / "floor.py", assignment, first(folder, 40)]))
-        print(f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; the whole is {each / floor:.2f}x")
+        floor = float(
+            subprocess.check_output([sys.executable, HERE / "floor.py", assignment, first(folder, 40)])
+        )
+        print(
+            f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; all is {each / floor:.2f}x"
+        )
     for tool in ("nbgrader", "otter") if args.peers and assignment == "linreg-scratch" else ():
-        command = [args.peers, HERE / "peers.py", "--tool", tool, "--jobs", str(CORES), first(folder, args.sample)]
+        command = [
+            args.peers,
+            HERE / "peers.py",
+            "--tool",
+            tool,
+            "--jobs",
+            str(CORES),
+            first(folder, args.sample),
+        ]
         peer = json.loads(subprocess.check_output(command))
         assert kind != "right" or set(peer["scores"].values()) == {peer["max_score"]}
         theirs = peer["submissions"] / peer["seconds"]
-        print(f"  {tool:9} {theirs:6.2f}/s  {peer['version']}, on {args.sample}; grader is {rate / theirs:.1f}x")
+        print(
+            f"  {tool:9} {theirs:6.2f}/s  {peer['version']}, on {args.sample}; grader is {rate / theirs:.1f}x"
+        )
 
 
 def scale(root, args):

@@ -10,7 +10,7 @@ DELIBERATELY_SLOW = re.compile("plot|figure|loop over|Python loops|one by one")
 
 
 def write_class(folder, name, kind, size):
-    """`right`: only the answers, right and vectorised. `realistic`: whole lessons, with any of the samples."""
+    """`right`: only the answers, right and vectorised. `realistic`: whole lessons, with any sample."""
     assignment = load_assignment(BUNDLED, name)
     samples = load_samples(assignment)
     if kind == "right":

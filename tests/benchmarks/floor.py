@@ -11,10 +11,10 @@ from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", MPLBACKEND="Agg")
 
-from grader.course import BUNDLED, load_assignment  # noqa: E402
-from grader.judge import grading  # noqa: E402
-from grader.sandbox import worker  # noqa: E402
-from grader.sandbox.wire import Load  # noqa: E402
+from grader.course import BUNDLED, load_assignment
+from grader.judge import grading, runner
+from grader.sandbox import worker
+from grader.sandbox.wire import Load
 
 spent = 0.0
 
@@ -52,7 +52,7 @@ class NoSandbox:
 
 def main(name, folder):
     global spent
-    grading.Sandbox = NoSandbox
+    runner.Sandbox = NoSandbox
     worker.adapt_libraries()
     judge = grading.Judge(load_assignment(BUNDLED, name), None, hidden=True)
     paths = sorted(Path(folder).iterdir())
