@@ -61,9 +61,7 @@ ONLY = {
     "other-count": ("sgd", script(sgd=UNDIVIDED.replace(", batch_size", ""))),
     "forbidden": (
         "linreg",
-        script(
-            linreg="from torch.nn import functional as G\nlinreg = lambda X, w, b: G.linear(X, w.T, b)"
-        ),
+        script(linreg="from torch.nn import functional as G\nlinreg = lambda X, w, b: G.linear(X, w.T, b)"),
     ),
     "used-by-an-earlier-step": (
         "linreg",

@@ -117,9 +117,9 @@ def assert_not_graded(results):
 def test_the_zip_holds_the_engine_and_one_assignment(archive):
     with zipfile.ZipFile(archive) as source:
         names = source.namelist()
-        for script in ("setup.sh", "run_autograder"):
-            assert source.getinfo(script).external_attr >> 16 & 0o111
-            subprocess.run(["bash", "-n"], input=source.read(script), check=True)
+        for name in ("setup.sh", "run_autograder"):
+            assert source.getinfo(name).external_attr >> 16 & 0o111
+            subprocess.run(["bash", "-n"], input=source.read(name), check=True)
         requirements = source.read("requirements.txt").decode().split()
     assert {"grader/cli.py", "solutions/linreg-scratch/test_hidden.py"} <= set(names)
     assert not [name for name in names if "linreg-mae" in name or "scratch/samples/" in name]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NoReturn
 
+import numpy as np
 import torch
 
 from grader.checks.failures import describe, fail
@@ -17,7 +18,9 @@ def close(a: object, b: object, rtol: float = 1e-4, atol: float = 1e-5) -> bool:
     first, second = _numeric(a), _numeric(b)
     if first is None or second is None or first.shape != second.shape:
         return False
-    return torch.allclose(first, second, rtol, atol)
+    with np.errstate(all="ignore"):  # what torch.allclose does, in a quarter of its time
+        near = (abs(first - second) <= atol + rtol * abs(second)) & np.isfinite(second)
+    return bool((near | (first == second)).all())
 
 
 def expect(value: object, name: str = "the result") -> "Expectation":
@@ -27,8 +30,15 @@ def expect(value: object, name: str = "the result") -> "Expectation":
 class Expectation:
     def __init__(self, value: object, name: str) -> None:
         self.value, self.name = value, name
-        # "The loss" opens a sentence with a capital, but a variable such as "w" keeps its spelling.
-        self.subject = name[0].upper() + name[1:] if name.startswith(("the ", "a ", "each ")) else name
+
+    @property
+    def subject(self) -> str:
+        """A phrase opens a sentence with a capital, but a variable such as "w" keeps its spelling."""
+        return (
+            self.name[0].upper() + self.name[1:]
+            if self.name.startswith(("the ", "a ", "each "))
+            else self.name
+        )
 
     def tensor(
         self, shape: Sequence[int] | None = None, dtype: torch.dtype | None = None, mistakes: Mistakes = NONE
@@ -59,7 +69,11 @@ class Expectation:
         return float(self.value)
 
     def close_to(
-        self, expected: torch.Tensor | float, rtol: float = 1e-4, atol: float = 1e-5, mistakes: Mistakes = NONE
+        self,
+        expected: torch.Tensor | float,
+        rtol: float = 1e-4,
+        atol: float = 1e-5,
+        mistakes: Mistakes = NONE,
     ) -> None:
         """`mistakes` maps ids to the wrong values that prove them; the first that fits is named."""
         value: torch.Tensor | float
@@ -92,10 +106,10 @@ def _ids(fitting: list[Any]) -> Sequence[str]:
     return () if not fitting else (fitting[0],) if isinstance(fitting[0], str) else fitting[0]
 
 
-def _numeric(value: object) -> torch.Tensor | None:
-    if isinstance(value, torch.Tensor):
-        return None if value.is_complex() else value.detach().double()
-    return torch.tensor(value, dtype=torch.float64) if isinstance(value, int | float) else None
+def _numeric(value: object) -> np.ndarray | None:
+    if isinstance(value, torch.Tensor) and not value.is_complex():
+        return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True).astype(float)
+    return np.array(value, float) if isinstance(value, int | float) else None
 
 
 def _largest_difference(value: Any, expected: Any) -> str:

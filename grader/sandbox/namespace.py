@@ -144,15 +144,19 @@ def preload(statements: list[Statement]) -> None:
     """Imports the installed modules that the statements import, inside functions too."""
     _helpers.serve(set(), lambda module, name: None)
     for statement in statements:
-        if "import " not in statement.source:
-            continue
-        with suppress(SyntaxError, RecursionError):
-            for node in ast.walk(ast.parse(statement.source)):
-                with suppress(BaseException):  # the statement itself reports it, if it matters
-                    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                        __import__(node.module, fromlist=[alias.name for alias in node.names])
-                    for alias in node.names if isinstance(node, ast.Import) else ():
-                        __import__(alias.name)
+        if "import " in statement.source:
+            _import_what_is_imported(statement.source)
+
+
+@functools.cache
+def _import_what_is_imported(source: str) -> None:
+    with suppress(SyntaxError, RecursionError):
+        for node in ast.walk(ast.parse(source)):
+            with suppress(BaseException):  # the statement itself reports it, if it matters
+                if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+                    __import__(node.module, fromlist=[alias.name for alias in node.names])
+                for alias in node.names if isinstance(node, ast.Import) else ():
+                    __import__(alias.name)
 
 
 @functools.cache

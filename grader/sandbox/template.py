@@ -11,7 +11,7 @@ import tempfile
 import threading
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -65,17 +65,13 @@ def serve_once() -> NoReturn:
 def _warm(settings: Settings) -> None:
     gc.disable()  # collecting during the imports finds nothing, and takes a tenth of their time
     _fonts.prepare(Path(settings.folder).parent)
-    import torch
-
-    from grader.sandbox import values, worker
+    from grader.sandbox import rehearsal, worker
 
     for module in settings.warm:
         importlib.import_module(module)
     worker.adapt_libraries()
-    # Torch sets much up on first use; done here, no sandbox pays for it.
-    weights = torch.randn(3, 1, requires_grad=True)
-    ((torch.normal(0.0, 1.0, (4, 3))[torch.randperm(4)] @ weights - 1) ** 2 / 2).mean().backward()
-    values.unpack(values.pack(weights))
+    with redirect_stdout(sys.stdout), redirect_stderr(sys.stderr):  # a worker takes both over
+        rehearsal.rehearse()
     _fonts.install()
     gc.freeze()  # a collection in a fork would otherwise touch, and so copy, every page
     gc.enable()

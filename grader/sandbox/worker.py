@@ -2,6 +2,7 @@
 
 import builtins
 import faulthandler
+import functools
 import io
 import marshal
 import os
@@ -21,6 +22,7 @@ from grader.sandbox.values import pack, unpack
 from grader.sandbox.wire import BadData, Load, Preload, Probe, Problem, Reply, Run
 
 _exit = os._exit
+_resolve = functools.cache(pkgutil.resolve_name)
 
 
 class Excerpt(io.RawIOBase):
@@ -121,7 +123,7 @@ def adapt_libraries() -> None:
 
 def _rebuild(probe: Probe) -> types.FunctionType:
     scope: dict[str, object] = {"__builtins__": builtins}
-    scope |= {name: pkgutil.resolve_name(address) for name, address in probe.modules.items()}
+    scope |= {name: _resolve(address) for name, address in probe.modules.items()}
     scope |= {name: _rebuild(other) for name, other in probe.probes.items()}
     defaults, keyword_defaults = unpack(probe.defaults)
     function = types.FunctionType(marshal.loads(probe.code), scope, argdefs=defaults)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -17,7 +18,8 @@ from grader.checks import Student, expect
 
 def sizeable(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
     """Values from 0.5 to 2 of either sign: none so small that a mistake in it could hide."""
-    return (0.5 + 1.5 * torch.rand(shape, dtype=dtype)) * (2 * torch.randint(2, shape) - 1)
+    draws = np.random.uniform(-1.5, 1.5, shape)
+    return torch.tensor(draws + np.copysign(0.5, draws), dtype=dtype)
 
 
 def line(inputs: int, flat: bool = False) -> Line:

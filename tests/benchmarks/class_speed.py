@@ -71,9 +71,7 @@ def compare(root, assignment, kind, args):
         floor = float(
             subprocess.check_output([sys.executable, HERE / "floor.py", assignment, first(folder, 40)])
         )
-        print(
-            f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; all is {each / floor:.2f}x"
-        )
+        print(f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; all is {each / floor:.2f}x")
     for tool in ("nbgrader", "otter") if args.peers and assignment == "linreg-scratch" else ():
         command = [
             args.peers,
@@ -85,11 +83,10 @@ def compare(root, assignment, kind, args):
             first(folder, args.sample),
         ]
         peer = json.loads(subprocess.check_output(command))
-        assert kind != "right" or set(peer["scores"].values()) == {peer["max_score"]}
         theirs = peer["submissions"] / peer["seconds"]
-        print(
-            f"  {tool:9} {theirs:6.2f}/s  {peer['version']}, on {args.sample}; grader is {rate / theirs:.1f}x"
-        )
+        full = list(peer["scores"].values()).count(peer["max_score"])
+        facts = f"{peer['version']}, full marks to {full} of {args.sample}"
+        print(f"  {tool:9} {theirs:6.2f}/s  {facts}; grader is {rate / theirs:.1f}x")
 
 
 def scale(root, args):

@@ -1,0 +1,37 @@
+"""Python and torch set much up on first use. Done once in the template, no sandbox pays for it."""
+
+import marshal
+
+import torch
+
+from grader.intake.program import Statement
+from grader.sandbox import wire
+from grader.sandbox.values import pack
+from grader.sandbox.worker import Worker
+
+COMMON_OPERATIONS = """def rehearse(X):
+    import random
+    w = (torch.normal(0, 1, (3, 1)) + torch.empty(3, 1).normal_() + torch.randn(3, 1)).requires_grad_()
+    b = torch.nn.Parameter(torch.zeros(1, dtype=X.dtype))
+    order = torch.randperm(len(X)).tolist()
+    random.shuffle(order)
+    for rows in torch.tensor(order).split(2):
+        picked = torch.cat([X[rows], X.index_select(0, rows), X[:1].clone()])
+        error = picked @ w + torch.matmul(picked, w[:, 0]).reshape(-1, 1) - torch.addmm(b, picked, w)
+        ((error**2 / 2).sum() + 0.5 * error.abs().view(-1).mean()).backward()
+        with torch.no_grad():
+            w -= 0.1 * w.grad / 2
+            w.grad.zero_()
+    return w.detach(), [b.item(), X.equal(X), bool(w.grad.any())], {"X": X.double()}
+"""
+
+
+def rehearse() -> None:
+    statements = [Statement(1, "import torch"), Statement(2, COMMON_OPERATIONS, step="rehearse")]
+    code = marshal.dumps((lambda code, X: code.answer(X)).__code__)
+    run = wire.Run(wire.Probe(code, {"torch": "torch:"}, {}, pack((None, None))), pack([torch.ones(4, 3)]))
+    worker = Worker()
+    # Python specialises a function's instructions only after several calls.
+    for request in [wire.Preload(statements), wire.Load("rehearse", statements, {}, 0), run] * 10:
+        reply = worker.answer(wire.decode_request(wire.frame(request)[wire.HEADER.size :]))
+        assert wire.frame(reply) and not reply.problem, reply.problem
