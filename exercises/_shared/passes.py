@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -28,8 +29,8 @@ class Table:
 
     def tensors(self) -> tuple[Tensor, Tensor]:
         def numbered(first: int, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
-            whole = torch.arange(first, first + self.rows).reshape(-1, *[1] * len(shape))
-            return (whole + torch.rand(self.rows, *shape, dtype=torch.float64) / 2).to(dtype)
+            whole = np.arange(first, first + self.rows).reshape(-1, *[1] * len(shape))
+            return torch.tensor(whole + np.random.rand(self.rows, *shape) / 2).to(dtype)
 
         features = numbered(0, self.feature_shape, self.feature_dtype)
         return features, numbered(FIRST_LABEL, self.label_shape, self.label_dtype)
@@ -141,11 +142,14 @@ def read_passes(student: Student, layout: Layout, table: Table, count: int = 1) 
         wanted = "a DataLoader" if layout == "loader" else "batches to loop over"
         fail(f"The function should give {wanted}, but it returned {reply}. Check what it returns or yields.")
     cuts = [[unpack_batch(student, layout, table, batch) for batch in batches] for batches, _, _ in reply]
-    lengths, modified = [sum(len(X) for X, _ in cut) for cut in cuts], any(changed for _, changed, _ in reply)
+    lengths, modified = (
+        [sum(X.shape[0] for X, _ in cut) for cut in cuts],
+        any(changed for _, changed, _ in reply),
+    )
     rows = find_rows([X for cut in cuts for X, _ in cut], features, 0, modified).split(lengths)
     label_rows = find_rows([y for cut in cuts for _, y in cut], labels, FIRST_LABEL, modified).split(lengths)
     return [
-        Pass(table, [len(X) for X, _ in cut], *found, modified, bare)
+        Pass(table, [X.shape[0] for X, _ in cut], *found, modified, bare)
         for cut, (_, _, bare), *found in zip(cuts, reply, rows, label_rows, strict=True)
     ]
 
@@ -169,7 +173,8 @@ def unpack_batch(student: Student, layout: Layout, table: Table, batch: object) 
 
 def find_rows(parts: list[Tensor], source: Tensor, first: int, modified: bool) -> Tensor:
     values = torch.cat([source[:0], *parts])
-    rows = (values.reshape(-1, source[0].numel())[:, 0].long() - first).clamp(0, len(source) - 1)
+    firsts = values.detach().reshape(-1, source.numel() // source.shape[0])[:, 0]
+    rows = (firsts.long() - first).clamp_(0, source.shape[0] - 1)
     if not values.equal(source.index_select(0, rows)):
         message = "A batch holds values that are not a row of the data. Rows should be picked, never changed."
         fail(message, mistakes=["inputs-modified"] * modified)

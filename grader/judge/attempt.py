@@ -89,8 +89,9 @@ def attempt(
 
 
 def _load(sandbox: Sandbox, student: Student, load: Load, seconds: float) -> None:
-    sandbox.allow(IMPORT_SECONDS)
-    student.ask(Preload(load.statements))
+    if importing := [s for s in load.statements if "import " in s.source and s.source != "import torch"]:
+        sandbox.allow(IMPORT_SECONDS)
+        student.ask(Preload(importing))
     sandbox.allow(seconds)
     if student.ask(load) is not True:
         raise Failure(f"`{load.step}` is not a function.")

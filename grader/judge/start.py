@@ -35,5 +35,6 @@ def open_judges(
             judges = {kind: Judge(assignment, launcher, kind) for kind in hidden}
         finally:
             gc.freeze()
+            gc.set_threshold(20_000)  # a submission makes fewer objects, and few of them in cycles
             gc.enable()
         yield judges

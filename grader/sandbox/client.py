@@ -82,9 +82,8 @@ class Sandbox:
         while True:
             began = time.monotonic()
             try:
-                with suppress(BlockingIOError):  # it may never read, so sending must not block either
-                    unsent = unsent[channel.send(unsent) :] if unsent else unsent
-                self.selector.modify(channel, selectors.EVENT_WRITE if unsent else selectors.EVENT_READ)
+                if unsent:
+                    unsent = self._send(unsent)
                 if self.selector.select(self.next_look - self.waited) and not unsent:
                     if not (chunk := channel.recv(2**16)):
                         raise ConnectionError
@@ -98,6 +97,13 @@ class Sandbox:
                 self._enforce_limits(answered=reply is not None)
             if reply is not None:
                 return reply
+
+    def _send(self, unsent: memoryview) -> memoryview:
+        """Sends what fits, and returns the rest: the sandbox may never read, so this must not block."""
+        with suppress(BlockingIOError):
+            unsent = unsent[self.process.channel.send(unsent) :]
+        self.selector.modify(self.process.channel, selectors.EVENT_WRITE if unsent else selectors.EVENT_READ)
+        return unsent
 
     def _take_reply(self) -> Reply | None:
         if len(self.received) < wire.HEADER.size:
@@ -143,7 +149,10 @@ class Sandbox:
 
     def _cpu(self) -> float:
         try:
-            times = self.watched.cpu_times()
-        except psutil.Error:
+            if (
+                sys.platform == "linux"
+            ):  # the clock that clock_getcpuclockid(3) names: exact, and quick to read
+                return time.clock_gettime(~self.process.pid << 3 | 2)
+            return sum(self.watched.cpu_times()[:2])
+        except (OSError, psutil.Error):
             return 0.0
-        return times.user + times.system

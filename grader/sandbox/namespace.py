@@ -144,8 +144,7 @@ def preload(statements: list[Statement]) -> None:
     """Imports the installed modules that the statements import, inside functions too."""
     _helpers.serve(set(), lambda module, name: None)
     for statement in statements:
-        if "import " in statement.source:
-            _import_what_is_imported(statement.source)
+        _import_what_is_imported(statement.source)
 
 
 @functools.cache

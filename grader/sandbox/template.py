@@ -74,6 +74,7 @@ def _warm(settings: Settings) -> None:
         rehearsal.rehearse()
     _fonts.install()
     gc.freeze()  # a collection in a fork would otherwise touch, and so copy, every page
+    gc.set_threshold(20_000)
     gc.enable()
 
 

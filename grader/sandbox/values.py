@@ -43,10 +43,17 @@ def unpack(packed: Packed) -> Any:
 
 
 def _pack(value: object, budget: _Budget, depth: int) -> Packed:
-    if isinstance(value, torch.Tensor) and value.dtype in DTYPE_NAMES and value.layout == torch.strided:
-        budget.spend(size=value.numel() * value.element_size())
-        data = (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True).tobytes()
-        return Array(DTYPE_NAMES[value.dtype], list(value.shape), data, value.requires_grad, value.is_leaf)
+    if isinstance(value, list | tuple):
+        budget.spend(len(value), depth=depth)
+        return Seq([_pack(item, budget, depth + 1) for item in value], isinstance(value, tuple))
+    if (
+        isinstance(value, torch.Tensor)
+        and (name := DTYPE_NAMES.get(value.dtype))
+        and value.layout == torch.strided
+    ):
+        budget.spend(size=value.nbytes)
+        data = (value.float() if name == "bfloat16" else value).numpy(force=True).tobytes()
+        return Array(name, list(value.shape), data, value.requires_grad, value.is_leaf)
     if value is None or isinstance(value, bool):
         return value
     if isinstance(value, int) and -(2**63) <= value < 2**63:
@@ -56,9 +63,6 @@ def _pack(value: object, budget: _Budget, depth: int) -> Packed:
     if isinstance(value, str):
         budget.spend(size=len(value))
         return clean(value, len(value))
-    if isinstance(value, list | tuple):
-        budget.spend(len(value), depth=depth)
-        return Seq([_pack(item, budget, depth + 1) for item in value], isinstance(value, tuple))
     if isinstance(value, dict) and all(isinstance(key, str | int) for key in value):
         budget.spend(len(value), depth=depth)
         return Map(*([_pack(item, budget, depth + 1) for item in part] for part in (value, value.values())))
@@ -93,7 +97,7 @@ def _tensor(array: Array) -> torch.Tensor:
     if len(array.shape) > MAX_DIMENSIONS:
         raise BadData(f"holds a tensor of more than {MAX_DIMENSIONS} dimensions")
     # An empty tensor has no bytes, but looping over its other dimensions would still take time.
-    if min(array.shape, default=0) < 0 or math.prod(max(n, 1) for n in array.shape) > MAX_REPLY_BYTES:
+    if min(array.shape, default=0) < 0 or math.prod(filter(None, array.shape)) > MAX_REPLY_BYTES:
         raise BadData("holds a tensor of an impossible shape")
     try:
         dtype = DTYPES[array.dtype]

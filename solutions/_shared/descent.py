@@ -3,6 +3,7 @@
 import random
 from dataclasses import replace
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -14,17 +15,19 @@ from solutions._shared.cases import sizeable
 
 def descend(trainer: Trainer, job: Job) -> Tensor | None:
     """Where full-batch descent from zero ends, or None if rounding or the unknown start could change that."""
-    design = torch.cat([job.features, torch.ones(len(job.features), 1)], dim=1).double()
-    labels, learned = job.labels.flatten().double(), torch.zeros(design.shape[1], dtype=torch.float64)
+    design = np.column_stack([job.features.numpy(), np.ones(len(job.features))])
+    labels, learned = job.labels.numpy().ravel().astype(float), np.zeros(design.shape[1])
     farthest = 0.0
     for _ in range(job.epochs):
         errors = labels - design @ learned
-        if errors.abs().min() < 1e-3 * labels.abs().max():  # its sign is in doubt
+        if abs(errors).min() < 1e-3 * abs(labels).max():  # its sign is in doubt
             return None
         moves = job.lr * design * trainer.slope(errors)[:, None]
-        farthest = max(farthest, moves.abs().max().item())
-        learned += moves.mean(dim=0)
-    return learned if learned.abs().max() > farthest / 5 else None  # else rounding outlasts the cancellation
+        farthest = max(farthest, abs(moves).max())
+        learned += moves.mean(axis=0)
+    return (
+        torch.from_numpy(learned) if abs(learned).max() > farthest / 5 else None
+    )  # else rounding is too large
 
 
 def random_job(
