@@ -38,7 +38,7 @@ ENVIRONMENT = ONE_THREAD | {
     "USER": "student",
 }
 # What the interpreter itself may need in order to start; none holds a secret.
-INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", *["PATH"] * (os.name == "nt"))
 SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/fonts
     /usr/share/zoneinfo /dev/urandom /proc/cpuinfo /sys/devices/system/cpu"""
 
