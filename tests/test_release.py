@@ -118,6 +118,14 @@ def test_a_worked_file_among_the_exercises_is_refused(course, tmp_path, name, me
     assert not (tmp_path / "out").exists()
 
 
+def test_a_blank_lesson_under_an_old_name_is_left_out(course, tmp_path, files):
+    for suffix in (".py", ".ipynb"):
+        shutil.copy(course.skeleton.with_suffix(suffix), course.public / f"old{suffix}")
+    (course.public / "plots.py").write_text("def show(): pass\n")
+    assert f"Left out exercises/{NAME}/old.py" in "".join(release(course, tmp_path / "out"))
+    assert contents(tmp_path / "out" / NAME).keys() == {*files, f"exercises/{NAME}/plots.py"}
+
+
 def test_a_skeleton_older_than_its_lesson_is_refused(course, tmp_path):
     course.reference.write_text(course.reference.read_text("utf-8") + "# - One more thing.\n", "utf-8")
     with pytest.raises(UsageError, match="grader build"):

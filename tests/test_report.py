@@ -110,9 +110,12 @@ def test_a_failure_shows_its_line_its_values_and_one_explanation(visit):
 @pytest.mark.parametrize(
     ("graded", "says", "never"),
     [
-        (MIXED, "Your train is right. It was checked with a working sgd", "Hidden checks"),
+        (MIXED, "Your train is right. It was checked with the course's own sgd", "Hidden checks"),
         (result(step("a", "passed"), hidden=False), "Hidden checks, on other inputs, decide", "first"),
-        (result(step("a", "todo"), step("b", "blocked"), hidden=False), "Start by writing a", "0 / 30"),
+        (result(step("a", "todo"), step("b", "todo"), hidden=False), "Start by writing a", "0 / 30"),
+        (result(step("a", "todo", notes=["Rename it."]), hidden=False), "Write a.\n\nRename it.", "WELCOME"),
+        (result(step("a", "todo", notes=["Rename it."])), "No a was found", "None of the steps"),
+        (result(step("a", "passed", notes=["It meddles."])), "passes, with a note: It meddles.", "first"),
         (result(step("a", "todo")), "None of the steps is written", "WELCOME"),
         (result(SGD, step("b", "blocked", waits_for=["sgd"])), "This step waits for sgd", "Well done"),
         (result(step("a", "passed"), step("b", "error")), "No score yet", "/ 30"),

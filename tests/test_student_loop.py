@@ -121,6 +121,18 @@ def test_an_error_points_at_its_line_and_stays_text(watcher):
     assert r"[bold]\x1b[2J:smile: \u68af\u5ea6[/oops]" in screen and "\x1b" not in screen
 
 
+def test_a_note_on_a_passed_step_is_shown(watcher):
+    screen = watcher.save(worked(linreg="    torch.set_default_dtype(torch.float64)\n" + RIGHT["linreg"]))
+    assert "linreg passes, with a note: It leaves PyTorch's" in screen
+
+
+def test_a_lost_function_can_be_copied_from_the_blank_lesson(watcher):
+    screen = watcher.save(worked(linreg=RIGHT["linreg"]).replace("def synthetic_data", "def other"))
+    blank = f"exercises/{NAME}/{SCRIPT}"
+    assert "No `synthetic_data` was found" in screen and f"blank lesson in {blank}" in screen
+    assert (watcher.handout / blank).read_text("utf-8") == worked()
+
+
 def test_a_save_by_rename_is_seen_each_time(watcher):
     for done in (1, 2):
         swap = watcher.handout / f".{SCRIPT}.swp"
@@ -166,6 +178,8 @@ def test_one_step_of_a_named_file_with_its_helper(handout):
     assert done.returncode == 1
     assert "Next: fix linreg (step 4) in second try.py" in done.stdout and "Got:" in done.stdout
     assert "sgd" not in done.stdout
+    report = (handout / ".grader" / NAME / "report.html").read_text("utf-8")
+    assert "Step 4" in report and "Step 1" not in report and 'class="score"' not in report
 
 
 @pytest.mark.parametrize(

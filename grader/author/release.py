@@ -21,7 +21,8 @@ def release(assignment: Assignment, out: Path) -> list[str]:
     for source in (ENGINE, assignment.public.parent, assignment.private.parent):
         if folder.resolve().is_relative_to(source):
             raise UsageError(f"{folder} lies inside {source}. Choose an --out outside it.")
-    files = _handout(assignment)
+    strays = _stray_skeletons(assignment)
+    files = {name: content for name, content in _handout(assignment).items() if name not in strays}
     targets = {folder / name: content for name, content in files.items()}
     targets[archive] = zip_bytes({f"{assignment.name}/{name}": files[name] for name in sorted(files)})
     for path, content in targets.items():
@@ -33,14 +34,18 @@ def release(assignment: Assignment, out: Path) -> list[str]:
     for path, content in targets.items():
         if not path.exists():
             write_atomically(path, content)
-    return [f"Handout: {folder}", f"The same, zipped for students: {archive}"]
+    left_out = [f"Left out {name}: it is a second, blank copy of the lesson." for name in strays]
+    return [*left_out, f"Handout: {folder}", f"The same, zipped for students: {archive}"]
 
 
 def _handout(assignment: Assignment) -> dict[str, bytes]:
     blank = _current_skeletons(assignment)
-    _refuse_answers(assignment)
     readme = Template((TEMPLATES / "README.md").read_text(encoding="utf-8")).substitute(
-        title=assignment.title, name=assignment.name, file=assignment.file, count=len(assignment.steps)
+        title=assignment.title,
+        name=assignment.name,
+        file=assignment.file,
+        count=len(assignment.steps),
+        run=f"python {assignment.skeleton.name}  ".ljust(33),
     )
     return {
         "README.md": readme.encode(),
@@ -65,16 +70,26 @@ def _current_skeletons(assignment: Assignment) -> dict[str, bytes]:
     return {path.name: text.encode() for path, text in wanted.items()}
 
 
-def _refuse_answers(assignment: Assignment) -> None:
-    """An author who tries the exercise tends to leave a worked copy beside the skeleton."""
-    skeleton_names = (assignment.skeleton.name, f"{assignment.file}.ipynb")
-    for name, content in read_tree(assignment.public, assignment.public).items():
-        if name in skeleton_names or name.startswith("test_") or not is_code(name):
+def _stray_skeletons(assignment: Assignment) -> list[str]:
+    """Blank lessons under another name, which `check` could send a student to. A worked one is refused.
+
+    A renamed file leaves the first kind behind, and an author who tries the exercise the second.
+    """
+    own = (assignment.skeleton, assignment.skeleton.with_suffix(".ipynb"))
+    strays = []
+    for name, content in read_tree(assignment.course, assignment.public).items():
+        path = assignment.course / name
+        expected = path in own or path.relative_to(assignment.public).as_posix().startswith("test_")
+        if expected or not is_code(name):
             continue
         with suppress(Unreadable):
-            for step, answer in load({name: content}, list(assignment.steps)).answers.items():
+            answers = load({path.name: content}, list(assignment.steps)).answers
+            for step, answer in answers.items():
                 if answer.state in ("written", "broken"):
                     raise UsageError(
-                        f"{assignment.public / name} holds an answer to {step}, and students would get it. "
+                        f"{path} holds an answer to {step}, and students would get it. "
                         "Move it out of exercises/."
                     )
+            if any(answer.state == "stub" for answer in answers.values()):
+                strays.append(name)
+    return strays

@@ -51,7 +51,7 @@ def draw(chart: Chart) -> Picture | None:
     xs = [x for one in series.values() for x in one.x]
     ys = [y for one in series.values() for y in one.y]
     across, slot = _x_axis(xs, chart.categories, bool(bars))
-    up = _log_axis(ys) if chart.log_y else _axis([*ys, 0.0] if bars else ys, margin=0.1 if bars else 0.05)
+    up = _log_axis(ys) if chart.log_y else _axis([*ys, 0.0] if bars else ys, margin=0.14 if bars else 0.05)
     [floor] = up.place([up.low if chart.log_y else 0.0], BOTTOM, TOP)
 
     parts = _frame(chart, across, up)

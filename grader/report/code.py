@@ -46,6 +46,12 @@ def holds(code: Code | None, place: Place | None) -> bool:
     return 0 <= place.line - code.start.line <= code.text.rstrip("\n").count("\n")
 
 
+def line_at(code: Code | None, place: Place | None) -> str:
+    if code and place and holds(code, place):
+        return code.text.split("\n")[place.line - code.start.line].strip()
+    return ""
+
+
 def listing(code: Code, places: Iterable[Place | None]) -> Listing:
     """Marks the places that lie in the code. Long code is cut to the part around the first of them."""
     start = code.start

@@ -1,5 +1,6 @@
 """The student's report: one HTML file that needs no network and no JavaScript."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -8,17 +9,21 @@ from msgspec.structs import asdict, replace
 from grader.report.charts import draw
 from grader.report.code import holds, listing
 from grader.report.markup import TEMPLATES
-from grader.report.text import key_failures, standing
+from grader.report.text import is_untouched, key_failures, next_step, standing, where_to_look
 from grader.result import Result
 
 MAX_BYTES = 290_000
 TEMPLATES.globals.update(
-    draw=draw, holds=holds, listing=listing, key_failures=key_failures, standing=standing
+    (helper.__name__, helper)
+    for helper in (draw, holds, listing, is_untouched, key_failures, next_step, standing, where_to_look)
 )
 
 
-def render_report(result: Result) -> str:
-    return _render("report.html", result)
+def render_report(result: Result, order: Sequence[str] = ()) -> str:
+    """`order` lists all the assignment's steps, for a result that may hold only some."""
+    order = order or [step.id for step in result.steps]
+    numbers = [order.index(step.id) + 1 for step in result.steps]
+    return _render("report.html", result, numbers=numbers, partial=len(result.steps) < len(order))
 
 
 def render_step(result: Result, step_id: str) -> str:
@@ -26,15 +31,15 @@ def render_step(result: Result, step_id: str) -> str:
     return _render("fragment.html", replace(result, steps=[s for s in result.steps if s.id == step_id]))
 
 
-def _render(name: str, result: Result) -> str:
+def _render(name: str, result: Result, **context: object) -> str:
     """A page that is too large is rendered again from less and less of the result, until it fits."""
     template = TEMPLATES.get_template(name)
-    page = template.render(result=result, shortened=False)
+    page = template.render(result=result, shortened=False, **context)
     room = 128
     while room and len(page.encode()) > MAX_BYTES:
         steps = [_shorten(replace(step, charts=[]), room) for step in result.steps[: 8 * room]]
         shorter = replace(_shorten(replace(result, steps=[]), room), steps=steps)
-        page = template.render(result=shorter, shortened=True)
+        page = template.render(result=shorter, shortened=True, **context)
         room //= 2
     return page
 

@@ -10,8 +10,10 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
-from grader.report.text import key_failures, plain, step_feedback
-from grader.result import Code, Place, Result, StepResult
+from grader.course import Assignment
+from grader.report.code import line_at
+from grader.report.text import is_untouched, next_step, plain, step_feedback, where_to_look
+from grader.result import Result, StepResult
 
 LABELS = {
     "passed": ("PASS", "green"),
@@ -51,31 +53,26 @@ def show_busy() -> None:
     say(("Checking...", "dim"))
 
 
-def show_result(result: Result, order: Sequence[str], asked: str | None, hint_command: str) -> None:
-    """`order` lists all the assignment's steps, and `asked` is the one that was checked, if only one."""
+def show_result(result: Result, assignment: Assignment, asked: str | None, hint_command: str) -> None:
+    """`asked` is the step that was checked, if only one."""
     say((result.title, "bold"), f"  {result.file}" if result.file else "")
     say()
     if result.problem:
         say(("Nothing could be checked. ", "bold red"), result.problem)
     else:
-        _show_progress(result, order)
-        _show_next_move(result, order, asked, hint_command)
+        _show_progress(result, list(assignment.steps))
+        if step := next_step(result, asked):
+            if not asked and is_untouched(result):
+                say(("Welcome! ", "bold green"), "Nothing is written yet, so nothing is wrong yet.\n")
+            _show_next_move(step, result.file, assignment, hint_command)
+        else:
+            _show_finish(result, asked)
     for note in result.notes:
         say(("Note: ", "bold"), note)
     if set(result.notes) & set(result.flags):  # the loader passed a file over
         say("To check another file, put its name after `check`.")
     say()
     say("These are the public checks. Hidden checks, on other inputs, decide the grade.")
-
-
-def is_untouched(result: Result) -> bool:
-    return not result.problem and all(step.status == "todo" and not step.notes for step in result.steps)
-
-
-def _next_step(result: Result, asked: str | None) -> StepResult | None:
-    ready = [step for step in result.steps if step.status not in ("passed", "blocked")]
-    own = [step for step in result.steps if step.id == asked and step.status != "blocked"]
-    return next((step for step in own or ready if step.status != "passed"), None)
 
 
 def _show_progress(result: Result, order: Sequence[str]) -> None:
@@ -90,25 +87,29 @@ def _show_progress(result: Result, order: Sequence[str]) -> None:
         bar = ("###" * done, "green"), "-" * 3 * (len(order) - done)
         say("\n  [", *bar, f"] {done} of {len(order)} steps pass")
     say()
+    for step in result.steps:
+        if step.status == "passed" and step.notes:
+            say((f"{step.id} passes, with a note:", "bold yellow"))
+            say_block("\n".join(step.notes) + "\n")
 
 
-def _show_next_move(result: Result, order: Sequence[str], asked: str | None, hint_command: str) -> None:
-    step = _next_step(result, asked)
-    if step is None:
-        if asked:
-            say((f"{asked} passes.", "bold green"), " Check without --step to see what comes next.")
-        else:
-            say(("Every step passes. Well done!", "bold green"), f" Hand in {result.file}.")
+def _show_finish(result: Result, asked: str | None) -> None:
+    if asked:
+        say((f"{asked} passes.", "bold green"), " Check without --step to see what comes next.")
         return
-    if not asked and is_untouched(result):
-        say(("Welcome! ", "bold green"), "Nothing is written yet, so nothing is wrong yet.\n")
-    failure = next((check for check in key_failures(step) if check.place), None)
-    place = failure.place if failure else step.code.start if step.code else result.file
+    say(("Every step passes. Well done!", "bold green"), f" Hand in {result.file}.")
+    say("Run the whole file, too, to see your code at work.")
+
+
+def _show_next_move(step: StepResult, file: str, assignment: Assignment, hint_command: str) -> None:
+    place = where_to_look(step)
     verb = {"todo": "write", "failed": "fix"}.get(step.status, "ask your instructor about")
-    say((f"Next: {verb} {step.id}", "bold"), f" (step {order.index(step.id) + 1}) in {place}\n")
+    number = list(assignment.steps).index(step.id) + 1
+    say((f"Next: {verb} {step.id}", "bold"), f" (step {number}) in {place or file}\n")
     feedback = step_feedback(step)
-    if failure and (line := plain(_line_at(failure.place, failure.code or step.code))) not in feedback:
-        say("    ", (line[:200], "cyan"), "\n")
+    for check in [check for check in step.checks if check.place and check.place == place][:1]:
+        if (line := plain(line_at(check.code or step.code, place))) not in feedback:
+            say("    ", (line[:200], "cyan"), "\n")
     if step.output:
         say_block(
             "Your code printed:\n" + textwrap.indent("\n".join(step.output.splitlines()[:5]), "  ") + "\n"
@@ -118,12 +119,7 @@ def _show_next_move(result: Result, order: Sequence[str], asked: str | None, hin
     elif step.code:
         say_block("Read the lesson above it and its docstring, replace the TODO with your code, and save.")
     else:
-        say_block(f"There is no function named {step.id} in the file. Copy it from the skeleton.")
+        blank = assignment.skeleton.relative_to(assignment.course).as_posix()
+        say_block(f"{feedback} If you deleted it, copy it from the blank lesson in {blank}.")
     if step.status != "error":
         say(f"\nStuck? {hint_command} {step.id}")
-
-
-def _line_at(place: Place | None, code: Code | None) -> str:
-    if not (place and code and (place.file, place.cell) == (code.start.file, code.start.cell)):
-        return ""
-    return dict(enumerate(code.text.split("\n"), code.start.line)).get(place.line, "").strip()

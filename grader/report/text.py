@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from grader.result import CheckResult, StepResult
+from grader.result import CheckResult, Place, Result, StepResult
 
 # Control characters but tab and newline, bidi overrides, and what UTF-8 or XML cannot hold.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -30,6 +30,23 @@ def key_failures(step: StepResult) -> list[CheckResult]:
     return [check for check in failed if any(check is other for other in chosen)]
 
 
+def is_untouched(result: Result) -> bool:
+    """A note on an unwritten step means that the student has begun, say under a misspelt name."""
+    return not result.problem and all(step.status == "todo" and not step.notes for step in result.steps)
+
+
+def next_step(result: Result, asked: str | None = None) -> StepResult | None:
+    """The step to work on: the one asked about, unless it waits, or else the first that is open."""
+    own = [step for step in result.steps if step.id == asked and step.status != "blocked"]
+    return next((step for step in own or result.steps if step.status not in ("passed", "blocked")), None)
+
+
+def where_to_look(step: StepResult) -> Place | None:
+    """The line at fault if one is known, or else the step's first."""
+    places = (check.place for check in key_failures(step) if check.place)
+    return next(places, step.code.start if step.code else None)
+
+
 def without_numbers(message: str) -> str:
     """Inputs are random, so two failures of one kind differ in their numbers."""
     return re.sub(r"(?<![\w.])-?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?", "#", message)
@@ -40,14 +57,15 @@ def standing(step: StepResult) -> str:
     if step.status == "error":
         return "The grader broke on this step, so it could not be judged. That is not your fault."
     if step.status == "todo":
-        return f"`{step.id}` is not written yet."
+        return f"`{step.id}` is not written yet." if step.code else f"No `{step.id}` was found in your work."
     if step.status == "blocked":
         return f"This step waits for {_names(step.waits_for) or 'an earlier step'}."
     if not step.stand_ins:
         return ""
-    helped = f"It was checked with a working {_names(step.stand_ins)} in place of yours"
+    # A step that was replaced may itself have passed, and have only a note against it.
+    helped = f"It was checked with the course's own {_names(step.stand_ins)} in place of yours"
     if step.status == "passed":
-        return f"Your `{step.id}` is right. {helped}, so that a mistake costs points only once."
+        return f"Your `{step.id}` is right. {helped}, so that a problem there costs nothing here."
     return f"Your `{step.id}` has a problem of its own. {helped}."
 
 

@@ -13,6 +13,7 @@ from grader.files import write_atomically
 from grader.intake.submission import is_code
 from grader.judge.start import open_judge
 from grader.report import terminal
+from grader.report.text import is_untouched
 from grader.result import Result
 from grader.student.progress import record, require_step, state_folder
 from grader.student.work import read_files, work_folder
@@ -71,20 +72,21 @@ def _grade(judge: "Judge", files: dict[str, bytes], step: str | None) -> Result:
     only = [step] if step else []
     result = judge.grade(files, "you", only)
     # Both skeletons are blank, and somebody at a terminal will want the script.
-    script = next((name for name in files if Path(name).name == judge.assignment.skeleton.name), None)
-    if script and script != result.file and terminal.is_untouched(result):
+    scripts = (name for name in files if Path(name).name == judge.assignment.skeleton.name)
+    script = min(scripts, key=len, default=None)
+    if script and script != result.file and is_untouched(result):
         return judge.grade({script: files[script]}, "you", only)
     return result
 
 
 def _present(assignment: Assignment, result: Result, path: Path | None, step: str | None) -> None:
     record(assignment, result)
-    terminal.show_result(result, list(assignment.steps), step, _hint_command(assignment))
+    terminal.show_result(result, assignment, step, _hint_command(assignment))
     from grader.report.page import render_report  # after the verdict, and never for `hint`
 
     report = state_folder(assignment) / "report.html"
     try:
-        write_atomically(report, render_report(result))
+        write_atomically(report, render_report(result, list(assignment.steps)))
         terminal.say(f"Report, with pictures: {report.as_uri()}")
     except OSError as error:
         terminal.say(f"The report could not be written to {report}: {error.strerror}.")

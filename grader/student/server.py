@@ -16,7 +16,7 @@ from grader.intake.loader import load_cells
 from grader.judge.start import open_judge
 from grader.report.page import render_step
 from grader.report.text import plain, step_feedback
-from grader.result import Result
+from grader.result import StepResult
 from grader.student.hint import next_hint
 from grader.student.progress import record, require_step
 from grader.student.work import imported_helpers
@@ -68,7 +68,7 @@ def _check(judge: "Judge", assignment: Assignment, step_id: str, runs: Sequence[
         return _as_text(result.problem)
     record(assignment, result)
     step = next(step for step in result.steps if step.id == step_id)
-    move = _next_move(assignment, result, step_id)
+    move = _next_move(assignment, step)
     page = render_step(replace(result, notes=[]), step_id) + f"<p>{html.escape(move)}</p>"
     text = "\n\n".join(
         filter(None, [f"{step.status.upper()}  {step.id}: {step.title}", step_feedback(step), move])
@@ -81,17 +81,19 @@ def _check(judge: "Judge", assignment: Assignment, step_id: str, runs: Sequence[
     }
 
 
-def _next_move(assignment: Assignment, result: Result, step_id: str) -> str:
-    step = next(step for step in result.steps if step.id == step_id)
+def _next_move(assignment: Assignment, step: StepResult) -> str:
     if step.status == "blocked":
         return f"Go back to {step.waits_for[0]}: finish it, run its cell, and then its check."
     if step.status == "error":
         return "Please show this to your instructor."
     if step.code is None or any("NameError" in check.message for check in step.checks):
-        return "The check sees only the cells that have run since the kernel started. Did you skip one?"
+        return (
+            "Check the name's spelling. If it is right: the check sees only the cells that have run "
+            "since the kernel started. Did you skip one?"
+        )
     if step.status != "passed":
-        return f'Edit the function, run its cell, then this one. Stuck? Run step_checker.hint("{step_id}")'
-    last = step_id == list(assignment.steps)[-1]
+        return f'Edit the function, run its cell, then this one. Stuck? Run step_checker.hint("{step.id}")'
+    last = step.id == list(assignment.steps)[-1]
     onward = "Restart, run all cells once more, save, and hand in this notebook." if last else "Read on."
     return f"These are the public checks; hidden ones decide the grade. {onward}"
 
