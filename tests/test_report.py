@@ -119,6 +119,7 @@ def test_a_failure_shows_its_line_its_values_and_one_explanation(visit):
         (result(step("a", "todo")), "None of the steps is written", "WELCOME"),
         (result(SGD, step("b", "blocked", waits_for=["sgd"])), "This step waits for sgd", "Well done"),
         (result(step("a", "passed"), step("b", "error")), "No score yet", "/ 30"),
+        (result(step("a", "error"), SGD), "FIX THIS FIRST", "Well done"),
         (result(step("a", "todo"), problem="It is a PDF."), "It is a PDF.", "not written"),
         (result(step("a", "failed", offered=[KEPT, KEPT])), "OR ELSE", "WHAT HAPPENED"),
         (

@@ -38,7 +38,8 @@ def is_untouched(result: Result) -> bool:
 def next_step(result: Result, asked: str | None = None) -> StepResult | None:
     """The step to work on: the one asked about, unless it waits, or else the first that is open."""
     own = [step for step in result.steps if step.id == asked and step.status != "blocked"]
-    return next((step for step in own or result.steps if step.status not in ("passed", "blocked")), None)
+    ready = [step for step in own or result.steps if step.status not in ("passed", "blocked")]
+    return min(ready, key=lambda step: step.status == "error", default=None)  # the student cannot fix those
 
 
 def where_to_look(step: StepResult) -> Place | None:
