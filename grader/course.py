@@ -4,7 +4,7 @@ import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -13,10 +13,18 @@ from grader.errors import UsageError
 from grader.files import digest, read_tree
 from grader.result import Mistake
 
-T = TypeVar("T")
+T = TypeVar("T", bound=Struct)
 Positive = Annotated[float, Meta(gt=0, le=1_000_000)]
 Identifier = Annotated[str, Meta(pattern=r"^[^\W\d]\w*$")]
 ModuleName = Annotated[str, Meta(pattern=r"^\w+(\.\w+)*$")]
+FileStem = Annotated[str, Meta(pattern=r"^[\w-]+$")]
+_PATTERNS_IN_WORDS = {
+    "id": "a function's name, such as column_means",
+    "file": "a name of letters, digits, - and _, without .py",
+    "forbid": "dotted names, such as torch.nn",
+    "warm": "dotted names, such as torch._dynamo",
+}
+_STEP_HEADER = r"^[ \t]*\[\[ *steps"
 
 ENGINE = Path(__file__).resolve().parent
 # A wheel carries the course inside the package; a checkout has it beside the package.
@@ -53,7 +61,7 @@ class Catalogue(Struct, forbid_unknown_fields=True, kw_only=True):
 
 class Manifest(Catalogue, forbid_unknown_fields=True, kw_only=True):
     title: str
-    file: Annotated[str, Meta(pattern=r"^[\w-]+$")]  # the stem of both skeletons
+    file: FileStem  # of both skeletons
     steps: Annotated[list[Step], Meta(min_length=1)]
     warm: list[ModuleName] = []
     memory_mb: Annotated[int, Meta(ge=64)] = 1024
@@ -137,41 +145,87 @@ def load_assignment(course: Path, name: str) -> Assignment:
     wordings = (_read(shared, Catalogue).mistakes if shared.exists() else {}) | manifest.mistakes
     catalogue = {key: Mistake(key.partition("/")[0], w.what, w.why, w.next) for key, w in wordings.items()}
     catalogue.setdefault(FORBIDDEN_SHORTCUT.id, FORBIDDEN_SHORTCUT)
-    steps: dict[str, Step] = {}
-    for step in manifest.steps:
-        if step.id in steps:
-            raise UsageError(f"{mention(path, step.id)}: the step '{step.id}' is listed twice.")
-        for need in step.needs:
-            if need not in steps:
-                raise UsageError(
-                    f"{mention(path, need)}: '{step.id}' needs '{need}', which is no earlier step."
-                )
-        for key in step.mistakes:
-            if key not in catalogue:
-                raise UsageError(f"{mention(path, key)}: unknown mistake id '{key}'. Add [mistakes.{key}].")
-        steps[step.id] = step
     return Assignment(
-        course,
-        name,
-        manifest.title,
-        manifest.file,
-        steps,
-        tuple(manifest.warm),
-        manifest.memory_mb,
-        catalogue,
+        course=course,
+        name=name,
+        title=manifest.title,
+        file=manifest.file,
+        steps=_linked_steps(path, manifest, catalogue),
+        warm=tuple(manifest.warm),
+        memory_mb=manifest.memory_mb,
+        catalogue=catalogue,
     )
 
 
-def mention(path: Path, value: str) -> str:
-    """The file and line where a TOML file first quotes this value; tomllib keeps no positions."""
-    text = path.read_text(encoding="utf-8-sig")
-    found = re.search(f"[\"']{re.escape(value)}[\"']", text)
-    line = text.count("\n", 0, found.start()) + 1 if found else 1
-    return f"{path}, line {line}"
+def mention(manifest: Path, step: str) -> str:
+    """The file and line at which a step is listed."""
+    return _locate(manifest, rf"\bid *= *{_quoted(step)}")
+
+
+def _linked_steps(path: Path, manifest: Manifest, catalogue: dict[str, Mistake]) -> dict[str, Step]:
+    """By id, provided that all they refer to exists."""
+    steps: dict[str, Step] = {}
+    for number, step in enumerate(manifest.steps, 1):
+        table = [_STEP_HEADER] * number
+        if step.id in steps:
+            raise UsageError(f"{_locate(path, *table, _key('id'))}: the step '{step.id}' is listed twice.")
+        for need in step.needs:
+            if need not in steps:
+                where = _locate(path, *table, _key("needs"), _quoted(need))
+                raise UsageError(f"{where}: '{step.id}' needs '{need}', which is no earlier step.")
+        for key in step.mistakes:
+            if key not in catalogue:
+                where = _locate(path, *table, _key("mistakes"), _quoted(key))
+                header = f'[mistakes."{key}"]' if "/" in key else f"[mistakes.{key}]"
+                raise UsageError(f"{where}: unknown mistake id '{key}'. Correct it, or add {header}.")
+        steps[step.id] = step
+    return steps
 
 
 def _read(path: Path, shape: type[T]) -> T:
     try:
-        return msgspec.convert(tomllib.loads(path.read_text(encoding="utf-8-sig")), shape)
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise UsageError(f"{path}: {error}") from None
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}") from None
+    # Each table is tried alone first, since msgspec's own path to a fault gives no line.
+    steps, mistakes = document.get("steps"), document.get("mistakes")
+    for number, step in enumerate(steps if isinstance(steps, list) else [], 1):
+        _convert(step, Step, path, [_STEP_HEADER] * number)
+    for key, wording in mistakes.items() if isinstance(mistakes, dict) else ():
+        _convert(wording, Wording, path, [rf"mistakes\.[\"']?{re.escape(key)}[\"']? *\]"])
+    return _convert(document, shape, path, [])
+
+
+def _convert(table: Any, shape: type[T], path: Path, headers: list[str]) -> T:
+    try:
+        return msgspec.convert(table, shape)
+    except msgspec.ValidationError as error:
+        problem = str(error)
+    if missing := re.search("missing required field `(.*)`", problem):
+        raise UsageError(f"{_locate(path, *headers)}: the key '{missing[1]}' is missing.")
+    if unknown := re.search("unknown field `(.*)`", problem):
+        where, keys = _locate(path, *headers, _key(unknown[1])), ", ".join(shape.__struct_fields__)
+        raise UsageError(f"{where}: unknown key '{unknown[1]}'. This table takes: {keys}.")
+    problem, _, trail = problem.partition(" - at `$.")
+    key = re.split(r"\W", trail)[0]
+    if "matching regex" in problem:
+        problem = f"Expected {_PATTERNS_IN_WORDS[key]}"
+    raise UsageError(f"{_locate(path, *headers, _key(key))}: bad {key or 'table'}. {problem}.")
+
+
+def _locate(path: Path, *patterns: str) -> str:
+    """The file and line that these patterns lead to, one after another; tomllib keeps no positions."""
+    text, position = path.read_text(encoding="utf-8-sig"), 0
+    for pattern in patterns:
+        if found := re.compile(pattern, re.MULTILINE).search(text, position):
+            position = found.end()
+    line = text.count("\n", 0, position) + 1
+    return f"{path}, line {line}"
+
+
+def _key(name: str) -> str:
+    return rf"^[ \t]*{re.escape(name)} *="
+
+
+def _quoted(value: str) -> str:
+    return f"[\"']{re.escape(value)}[\"']"

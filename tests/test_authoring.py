@@ -162,6 +162,25 @@ def test_verify_refuses_with_file_and_line(grader, course, path, old, new, messa
     assert_refused(grader("verify", cwd=course), f"{Path(path).name}, line {line}:", message)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('needs = ["column_means"]', 'need = ["column_means"]', "unknown key 'need'. This table takes: id, "),
+        ('needs = ["column_means"]', 'needs = ["center"]', "no earlier step"),
+        ('id = "center"', 'id = "column_means"', "listed twice"),
+        ('id = "center"', 'id = "to-center"', "bad id. Expected a function's name"),
+        ("points = 50\nneeds", 'points = "50"\nneeds', "bad points. Expected `float`, got `str`"),
+        ('"lesson_week_1"', '"lesson_week_1.py"', "without .py"),
+        ('["wrong-sign"]', '["wrong-sign/other"]', 'add [mistakes."wrong-sign/other"]'),
+        ("[mistakes.wrong-sign]\nwhat", "[mistakes.wrong-sign]\n# what", "the key 'what' is missing"),
+        ('next = "Work', 'memory_mb = 512\nnext = "Work', "unknown key 'memory_mb'"),
+    ],
+)
+def test_a_broken_manifest_is_refused_with_its_line(grader, course, old, new, message):
+    line = edit(course / MANIFEST, old, new)
+    assert_refused(grader("build", cwd=course), f"assignment.toml, line {line}:", message)
+
+
 def test_verify_refuses_a_step_without_checks(grader, course):
     edit(course / HIDDEN, '@step("center")', '@step("column_means")')
     line = edit(course / MANIFEST, 'id = "center"', 'id = "center"')
