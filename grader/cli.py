@@ -19,6 +19,7 @@ from grader.report.text import plain
 from grader.result import Result
 
 Arguments = argparse.Namespace
+AddArgument = Callable[..., object]
 DONE, FOUND_SOMETHING, WRONG_CALL, FAULT, INTERRUPTED = 0, 1, 2, 3, 130
 
 
@@ -27,12 +28,9 @@ def demo(args: Arguments) -> int:
 
     assignment = load_assignment(BUNDLED, args.assignment)
     write_class(assignment, args.out / "submissions")
-    paths = [
-        str((args.out / "submissions").resolve()),
-        f"--out={args.out / 'results'}",
-        f"--course={BUNDLED}",
-    ]
-    return grade(_parser().parse_args(["grade", assignment.name, *paths]), trusted=True)
+    submissions, results = (args.out / "submissions").resolve(), args.out / "results"
+    call = ["grade", assignment.name, str(submissions), f"--out={results}", f"--course={BUNDLED}"]
+    return grade(_parser().parse_args(call), trusted=True)
 
 
 def check(args: Arguments) -> int:
@@ -46,7 +44,8 @@ def check(args: Arguments) -> int:
     with inert_log():
         result = student.check(assignment, args.path, args.step)
     status = _hand_to_ci([result], args, work_folder(args.path))
-    return status or int(args.fail_under is None and any(step.status != "passed" for step in result.steps))
+    unfinished = args.fail_under is None and any(step.status != "passed" for step in result.steps)
+    return status or (FOUND_SOMETHING if unfinished else DONE)
 
 
 def hint(args: Arguments) -> int:
@@ -77,9 +76,8 @@ def grade(args: Arguments, trusted: bool = False) -> int:
         if len(outcome.results) != 1:
             raise UsageError("--gradescope-results takes one student's work; add --student NAME.")
         write_atomically(args.gradescope_results, render_results(outcome.results[0]))
-    return _hand_to_ci(
-        outcome.results, args, args.paths[0] if args.paths[0].is_dir() else args.paths[0].parent
-    )
+    first = args.paths[0]
+    return _hand_to_ci(outcome.results, args, first if first.is_dir() else first.parent)
 
 
 def export(args: Arguments) -> int:
@@ -150,7 +148,8 @@ def _hand_to_ci(results: Sequence[Result], args: Arguments, folder: Path) -> int
     scores = [result.score for result in results if result.score is not None]
     if len(scores) < len(results):
         return FAULT
-    return int(args.fail_under is not None and any(score < args.fail_under for score in scores))
+    too_low = args.fail_under is not None and any(score < args.fail_under for score in scores)
+    return FOUND_SOMETHING if too_low else DONE
 
 
 def _count(text: str) -> int:
@@ -160,6 +159,7 @@ def _count(text: str) -> int:
 
 
 def number(text: str) -> float:
+    """argparse shows this function's name: "invalid number value"."""
     if not math.isfinite(value := float(text)):
         raise ValueError(text)
     return value
@@ -173,20 +173,15 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     course, jobs, ci = (argparse.ArgumentParser(add_help=False) for _ in range(3))
-    course.add_argument(
-        "--course", type=Path, metavar="DIR", help="default: this folder, else the bundled course"
-    )
-    jobs.add_argument(
-        "--jobs", type=_count, default=cores, metavar="N", help="judges at once (default: all cores)"
-    )
-    ci.add_argument("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
-    ci.add_argument(
-        "--fail-under", type=number, metavar="SCORE", help="exit with 1 only if a score is below this"
-    )
+    add: AddArgument = course.add_argument
+    add("--course", type=Path, metavar="DIR", help="default: this folder, else the bundled course")
+    add = jobs.add_argument
+    add("--jobs", type=_count, default=cores, metavar="N", help="judges at once (default: all cores)")
+    add = ci.add_argument
+    add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
+    add("--fail-under", type=number, metavar="SCORE", help="exit with 1 only if a score is below this")
 
-    def command(
-        run: Callable[..., int], text: str, *shared: argparse.ArgumentParser
-    ) -> Callable[..., object]:
+    def command(run: Callable[..., int], text: str, *shared: argparse.ArgumentParser) -> AddArgument:
         subparser = commands.add_parser(run.__name__, help=text, description=text, parents=list(shared))
         subparser.set_defaults(run=run)
         return subparser.add_argument
@@ -207,20 +202,10 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command(grade, "instructors: grade submissions with the hidden checks", course, jobs, ci)
     add("assignment", metavar="ASSIGNMENT")
-    add(
-        "paths",
-        nargs="+",
-        type=Path,
-        metavar="PATH",
-        help="a file is one student; a folder or zip is a class",
-    )
+    add("paths", nargs="+", type=Path, metavar="PATH", help="a file is a student; a folder or zip, a class")
     add("--out", type=Path, required=True, metavar="DIR", help="where the results go; a rerun resumes")
     add("--student", metavar="NAME", help="all PATHs are this one student's work")
-    add(
-        "--due",
-        metavar="WHEN",
-        help="the deadline, such as '2027-03-01 23:59'; DIR remembers it until 'none'",
-    )
+    add("--due", metavar="WHEN", help="the deadline, such as '2027-03-01 23:59'; DIR keeps it until 'none'")
     add("--late-penalty", type=number, metavar="PERCENT", help="taken off for each day late")
     add("--timezone", metavar="ZONE", help="of times that name none, such as Europe/Paris")
     add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
@@ -256,7 +241,8 @@ def _parser() -> argparse.ArgumentParser:
     add("assignment", metavar="ASSIGNMENT")
     add("--out", type=Path, required=True, metavar="DIR")
 
-    command(new, "authors: write a small working assignment to edit", course)("name", metavar="NAME")
+    add = command(new, "authors: write a small working assignment to edit", course)
+    add("name", metavar="NAME")
 
     add = command(build, "authors: generate the skeletons from the reference", course)
     add("assignment", nargs="?", metavar="ASSIGNMENT", help="default: all")
@@ -279,11 +265,8 @@ def _run(args: Arguments) -> int:
     except GraderFault as error:
         status, message = FAULT, str(error)
     except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        status, message = (
-            WRONG_CALL,
-            f"{where}{error.strerror or error}. Put that right, and run the command again.",
-        )
+        cause = (f"{error.filename}: " if error.filename else "") + str(error.strerror or error)
+        status, message = WRONG_CALL, f"{cause}. Put that right, and run the command again."
     except KeyboardInterrupt:
         status, message = INTERRUPTED, "Stopped. The same command goes on from here."
     except Exception:

@@ -131,3 +131,8 @@ class Result(Struct, kw_only=True):
     notes: list[str] = []  # for the student
     flags: list[str] = []  # for the instructor
     fingerprint: str = ""  # of the work, the checks and the engine: grading again would change nothing
+
+    @property
+    def submitter(self) -> Student:
+        """`who`, or the bare id for work that came from no class run."""
+        return self.who or Student(self.student)

@@ -1,11 +1,10 @@
 """Makes up a class from an assignment's sample answers."""
 
 import random
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from grader.author.lesson import read_lesson
+from grader.author.lesson import read_lesson, uncommented
 from grader.author.samples import Sample, load_samples
 from grader.course import Assignment
 from grader.errors import UsageError
@@ -30,9 +29,7 @@ def make_class(
             text = "\n".join(cell.solved).strip("\n")
             for step in cell.steps:
                 right = chance.random() >= struggle
-                fitting = [
-                    sample.source for sample in samples if (sample.step, sample.right) == (step, right)
-                ]
+                fitting = [one.source for one in samples if (one.step, one.right) == (step, right)]
                 choices = [text, *fitting] if right else [*fitting, "\n".join(cell.blank)]
                 # In a real class a few mistakes are common, and the others rare.
                 weights = [1 if right else 1 / rank**2 for rank in range(1, len(choices) + 1)]
@@ -51,7 +48,7 @@ def as_notebook(cells: Cells) -> str:
     from nbformat import v4
 
     made = [
-        v4.new_markdown_cell(re.sub("(?m)^# ?", "", text), id=f"cell-{index}")
+        v4.new_markdown_cell(uncommented(text), id=f"cell-{index}")
         if markdown
         else v4.new_code_cell(text, id=f"cell-{index}")
         for index, (markdown, text) in enumerate(cells)

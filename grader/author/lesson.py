@@ -12,6 +12,10 @@ from grader.errors import UsageError
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
 TODO = ("# TODO: replace the next line with your code.", "raise NotImplementedError")
 CELL_START = re.compile(r"\s*#\s*%%")
+MISSPELT = (
+    f"this looks like a misspelt marker. Write exactly {BEGIN} or {END} on a line of its own, "
+    "or reword the comment."
+)
 
 
 @dataclass
@@ -49,17 +53,21 @@ def parse(path: Path, text: str) -> ast.Module:
         raise UsageError(f"{path} is not Python that can be read: {error}") from None
 
 
-def is_code(line: str) -> bool:
+def holds_code(line: str) -> bool:
     return line.strip()[:1] not in ("", "#")
+
+
+def uncommented(text: str) -> str:
+    """A markdown cell's text, as a notebook holds it."""
+    return re.sub("(?m)^# ?", "", text)
 
 
 def read_lesson(assignment: Assignment) -> list[Cell]:
     path = assignment.reference
     text = read_source(path)
     cells, regions = _split(path, text.split("\n"))
-    definitions = [
-        node for node in parse(path, text).body if isinstance(node, ast.FunctionDef | ast.ClassDef)
-    ]
+    statements = parse(path, text).body
+    definitions = [node for node in statements if isinstance(node, ast.FunctionDef | ast.ClassDef)]
     for step in assignment.steps:
         found = [node for node in definitions if node.name == step]
         if not found:
@@ -67,7 +75,8 @@ def read_lesson(assignment: Assignment) -> list[Cell]:
         for node in found:
             if not any(node.lineno < begin < (node.end_lineno or 0) for begin in regions):
                 raise refusal(path, node.lineno, f"put the answer inside '{step}' between {BEGIN} and {END}.")
-        [cell for cell in cells if cell.start < found[-1].lineno][-1].steps.append(step)
+        home = next(cell for cell in reversed(cells) if cell.start < found[-1].lineno)
+        home.steps.append(step)
     return cells
 
 
@@ -81,15 +90,11 @@ def _split(path: Path, lines: list[str]) -> tuple[list[Cell], list[int]]:
             if answer is not None:
                 break
             cells.append(Cell(number, line))
-        elif cell.markdown and (is_code(line) or line.strip() in (BEGIN, END)):
-            raise refusal(
-                path, number, "this is code in a markdown cell. Start a code cell above it with # %%"
-            )
+        elif cell.markdown and (holds_code(line) or line.strip() in (BEGIN, END)):
+            raise refusal(path, number, "this is code in a markdown cell. Put a line # %% above it.")
         elif line.strip() == BEGIN:
             if answer is not None:
-                raise refusal(
-                    path, number, f"the {BEGIN} of line {regions[-1]} is still open. Add its {END}."
-                )
+                raise refusal(path, number, f"line {regions[-1]}'s {BEGIN} is still open. Add its {END}.")
             answer = []
             regions.append(number)
         elif line.strip() == END:
@@ -99,17 +104,12 @@ def _split(path: Path, lines: list[str]) -> tuple[list[Cell], list[int]]:
             cell.blank += [indent + todo for todo in TODO]
             answer = None
         elif _resembles_marker(line, prose=cell.markdown):
-            raise refusal(
-                path,
-                number,
-                f"this looks like a misspelt marker. Write exactly {BEGIN} or {END} on a line of its own, "
-                "or reword the comment.",
-            )
+            raise refusal(path, number, MISSPELT)
         else:
             cell.solved.append(line)
             if answer is None:
                 cell.blank.append(line)
-            elif is_code(line):
+            elif holds_code(line):
                 answer.append(line)
     if answer is not None:
         raise refusal(path, regions[-1], f"this {BEGIN} has no {END} in its cell.")

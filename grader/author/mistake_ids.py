@@ -11,19 +11,21 @@ from grader.errors import UsageError
 
 
 def refuse_unknown_ids(assignment: Assignment) -> None:
-    own = {mistake.id for mistake in assignment.catalogue.values()}
+    own = _ids(assignment)
     # Shared logic may name a mistake that only another assignment words.
     anywhere = set(own)
     for name in assignment_names(assignment.course):
         with suppress(UsageError):
-            anywhere |= {
-                mistake.id for mistake in load_assignment(assignment.course, name).catalogue.values()
-            }
+            anywhere |= _ids(load_assignment(assignment.course, name))
     for folder in (assignment.public, assignment.private):
         for path in sorted(folder.glob("test_*.py")):
             _scan(path, own)
         for path in sorted(folder.with_name("_shared").rglob("[!.]*.py")):
             _scan(path, anywhere)
+
+
+def _ids(assignment: Assignment) -> set[str]:
+    return {mistake.id for mistake in assignment.catalogue.values()}
 
 
 def _scan(path: Path, known: set[str]) -> None:

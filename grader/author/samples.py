@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.author.lesson import CELL_START, is_code, parse, read_source, refusal
+from grader.author.lesson import CELL_START, holds_code, parse, read_source, refusal
 from grader.course import Assignment
 
 HEADER = re.compile(r"# %% (?:right|wrong(?P<ids>(?: +[^\s:,]+)*)) *: *(?P<title>\S.*)")
@@ -24,10 +24,8 @@ def load_samples(assignment: Assignment) -> list[Sample]:
     paths = {path.stem: path for path in sorted(assignment.private.glob("samples/[!.]*.py"))}
     for step, path in paths.items():
         if step not in assignment.steps:
-            steps = ", ".join(assignment.steps)
-            raise refusal(
-                path, 1, f"there is no step '{step}'. Remove this file, or name it after one of: {steps}."
-            )
+            advice = f"Remove this file, or name it after one of: {', '.join(assignment.steps)}."
+            raise refusal(path, 1, f"there is no step '{step}'. {advice}")
     return [sample for step in assignment.steps if step in paths for sample in _read(assignment, paths[step])]
 
 
@@ -59,9 +57,8 @@ def _sample(assignment: Assignment, path: Path, line: int, lines: list[str]) -> 
             listed = f"In assignment.toml, '{step}' lists: {', '.join(known) or 'none'}."
             raise refusal(path, line, f"unknown mistake id '{mistake}'. {listed}")
     # Otherwise the reference would be graded in its place, and pass.
-    if not any(
-        is_code(text) and re.search(rf"(def|class|as|import) +{step}\b|^{step}\b", text) for text in body
-    ):
+    defines = re.compile(rf"(def|class|as|import) +{step}\b|^{step}\b")
+    if not any(holds_code(text) and defines.search(text) for text in body):
         raise refusal(path, line, f"this sample does not define '{step}'.")
     source = "\n".join(body).strip("\n") + "\n"
     return Sample(step, header["ids"] is None, mistakes, header["title"], source, f"{path}, line {line}")

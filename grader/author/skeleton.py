@@ -2,11 +2,10 @@
 
 import ast
 import hashlib
-import re
 from collections import Counter
 from pathlib import Path
 
-from grader.author.lesson import Cell, read_lesson
+from grader.author.lesson import Cell, read_lesson, uncommented
 from grader.course import Assignment
 from grader.errors import UsageError
 from grader.files import write_atomically
@@ -53,7 +52,7 @@ def _notebook(assignment: Assignment, cells: list[Cell], solved: bool) -> str:
     for cell in cells:
         source = "\n".join(cell.solved if solved else cell.blank).strip("\n")
         if cell.markdown:
-            made.append(new_markdown_cell(re.sub("(?m)^# ?", "", source)))
+            made.append(new_markdown_cell(uncommented(source)))
         elif source:
             made.append(new_code_cell(source))
         made += [new_code_cell(check_cell(step)) for step in cell.steps]

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Table
 
 from grader.author.lesson import TODO, read_source
@@ -16,6 +15,7 @@ from grader.author.mistake_ids import refuse_unknown_ids
 from grader.author.samples import Sample, load_samples
 from grader.author.skeleton import skeletons
 from grader.classroom.pool import Task, grade_locally
+from grader.classroom.progress import progress_bar
 from grader.course import Assignment, mention
 from grader.intake.loader import load
 from grader.report.text import plain
@@ -28,6 +28,7 @@ SKELETON = "The skeleton gets no points"
 IDLE = "Functions that do nothing get no points"
 CURRENT = "The skeletons are current"
 COLUMNS = ("Right answers", "Wrong answers", "Mistakes shown", "Hints")
+Points = Literal["full", "none", "some"]
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Case:
     claim: str
     where: str
     files: dict[str, bytes]
-    points: Literal["full", "none", "some"]
+    points: Points
     sample: Sample | None = None
 
 
@@ -80,16 +81,14 @@ def _cases(assignment: Assignment, blank: dict[Path, str], samples: list[Sample]
     for path, text in blank.items():
         cases.append(Case(SKELETON, str(path), {path.name: text.encode()}, "none"))
     # A bare `pass` would be taken for a stub, and never meet the checks.
-    idle = "".join(
-        f"def {step}(*args):\n    nothing = None\n    return nothing\n" for step in assignment.steps
-    )
+    body = "(*args):\n    nothing = None\n    return nothing\n"
+    idle = "".join(f"def {step}{body}" for step in assignment.steps)
     cases.append(Case(IDLE, "A file of functions that return None", script(idle), "none"))
     for sample in samples:
         claim = f"{sample.step} {COLUMNS[0 if sample.right else 1]}"
         files = script(f"{reference}\n\n# %%\n{sample.source}")
-        cases.append(
-            Case(claim, f"{sample.where} ({sample.title})", files, "full" if sample.right else "some", sample)
-        )
+        points: Points = "full" if sample.right else "some"
+        cases.append(Case(claim, f"{sample.where} ({sample.title})", files, points, sample))
     return cases
 
 
@@ -99,9 +98,7 @@ def _stale(assignment: Assignment, blank: dict[Path, str]) -> Iterator[Finding]:
             yield Finding(CURRENT, str(path), f"Out of date. Run: grader build {assignment.name}")
     for path in sorted({*assignment.public.glob("*.py"), *assignment.public.glob("*.ipynb")} - set(blank)):
         if TODO[0].encode() in path.read_bytes():
-            yield Finding(
-                CURRENT, str(path), "A skeleton under another name. Students would get it: remove it."
-            )
+            yield Finding(CURRENT, str(path), "A skeleton under another name. Remove it, or students get it.")
 
 
 def _gaps(assignment: Assignment, samples: list[Sample]) -> Iterator[Finding]:
@@ -110,17 +107,15 @@ def _gaps(assignment: Assignment, samples: list[Sample]) -> Iterator[Finding]:
         own = [sample for sample in samples if sample.step == step.id]
         path = str(assignment.private / "samples" / f"{step.id}.py")
         if not any(sample.right for sample in own):
-            yield Finding(
-                f"{step.id} {right}", path, "No right answer besides the reference. Add '# %% right: ...'."
-            )
+            advice = "No right answer besides the reference. Add '# %% right: ...'."
+            yield Finding(f"{step.id} {right}", path, advice)
         for mistake in assignment.mistakes_of(step.id):
             if not any(mistake in sample.mistakes for sample in own):
                 advice = f"No wrong answer shows {mistake}. Add '# %% wrong {mistake}: ...'."
                 yield Finding(f"{step.id} {shown}", path, advice)
         if not step.hints:
-            yield Finding(
-                f"{step.id} {hints}", mention(assignment.manifest, step.id), f"{step.id} has no hints."
-            )
+            where = mention(assignment.manifest, step.id)
+            yield Finding(f"{step.id} {hints}", where, f"{step.id} has no hints.")
 
 
 def _grade(assignment: Assignment, cases: list[Case], seeds: int, jobs: int) -> list[Finding]:
@@ -134,11 +129,7 @@ def _grade(assignment: Assignment, cases: list[Case], seeds: int, jobs: int) -> 
             yield Task(str(index), case.files, hidden, only, salt=str(seed or ""), limit_share=share)
 
     failures: dict[tuple[int, bool], list[str]] = defaultdict(list)
-    console = Console(stderr=True)
-    # No refresh thread, because the judges are forked from this process.
-    with Progress(
-        console=console, auto_refresh=False, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with progress_bar(transient=True) as bar:
         graded = grade_locally(assignment, tasks(), jobs, Policy(), suites=(True, False))
         for task, result in bar.track(graded, 2 * seeds * len(cases), description="Verifying"):
             if problems := list(_problems(cases[int(task.student)], result)):
@@ -208,7 +199,6 @@ def _step_table(assignment: Assignment, samples: list[Sample], findings: list[Fi
         shown = len({mistake for sample in own for mistake in sample.mistakes})
         counts = (right, len(own) - right, f"{shown}/{len(assignment.mistakes_of(step.id))}", len(step.hints))
         verdicts = (_verdict(findings, f"{step.id} {column}") for column in COLUMNS)
-        table.add_row(
-            step.id, *(f"{count} {verdict}" for count, verdict in zip(counts, verdicts, strict=True))
-        )
+        cells = (f"{count} {verdict}" for count, verdict in zip(counts, verdicts, strict=True))
+        table.add_row(step.id, *cells)
     return table

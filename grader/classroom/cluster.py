@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Parcel:
+    """All that a worker needs to set up a judge."""
+
     assignment: Assignment
     files: dict[str, bytes]
     policy: Policy
@@ -55,7 +57,7 @@ def grade_on_cluster(
 
 
 @dataclass
-class _Desk:
+class _WorkerState:
     """A worker's one judge. It seeds the process's random generators, so threads take turns."""
 
     parcel: Parcel | None = None
@@ -64,16 +66,16 @@ class _Desk:
     lock: threading.RLock = field(default_factory=threading.RLock)
 
 
-_desk = _Desk()
+_worker = _WorkerState()
 
 
 def _perform_on_worker(parcel: Parcel, task: Task) -> Result:
-    with _desk.lock:
+    with _worker.lock:
         try:
-            if _desk.judge is None or _desk.parcel != parcel:
+            if _worker.judge is None or _worker.parcel != parcel:
                 _leave_worker()
-                _desk.parcel, _desk.judge = parcel, _unpack(parcel)
-            return perform(_desk.judge, task)
+                _worker.parcel, _worker.judge = parcel, _unpack(parcel)
+            return perform(_worker.judge, task)
         except (UsageError, GraderFault):
             _leave_worker()
             raise
@@ -82,17 +84,17 @@ def _perform_on_worker(parcel: Parcel, task: Task) -> Result:
 def _unpack(parcel: Parcel) -> "Judge":
     if parcel.engine != engine_digest():
         raise UsageError("A worker has another version of the grader. Install this one on every worker.")
-    course = _desk.resources.enter_context(run_folder()) / "course"
+    course = _worker.resources.enter_context(run_folder()) / "course"
     course.mkdir(mode=0o700)
     for name, content in parcel.files.items():
         write_atomically(course / name, content)
     assignment = replace(parcel.assignment, course=course)
-    return _desk.resources.enter_context(open_judges(assignment, [True], parcel.policy))[True]
+    return _worker.resources.enter_context(open_judges(assignment, [True], parcel.policy))[True]
 
 
 @atexit.register
 def _leave_worker() -> None:
     """Ends the template, and removes the hidden checks."""
-    with _desk.lock:
-        _desk.parcel = _desk.judge = None
-        _desk.resources.close()
+    with _worker.lock:
+        _worker.parcel = _worker.judge = None
+        _worker.resources.close()

@@ -4,17 +4,16 @@ import os
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from grader.classroom import store
 from grader.classroom.pool import Task, grade_locally
+from grader.classroom.progress import progress_bar
 from grader.course import Assignment, engine_digest
 from grader.errors import Unreadable, UsageError
 from grader.files import digest
@@ -31,9 +30,9 @@ from grader.sandbox.launch import Policy, will_confine
 class Options:
     jobs: int
     policy: Policy
-    student: str | None = None
-    scheduler: str | None = None
-    late: LateOptions = field(default_factory=lambda: LateOptions(None, None, None))
+    student: str | None
+    scheduler: str | None
+    late: LateOptions
 
 
 @dataclass
@@ -48,10 +47,10 @@ class Outcome:
 
 def refuse_doubtful_course(course: Path, paths: Sequence[Path], student: str | None) -> None:
     """For a course that was only found in the working folder, which may be a student's repository."""
-    one_person_s = student or {"GITHUB_ACTIONS", "GITLAB_CI"} & os.environ.keys()
+    is_one_student = student or {"GITHUB_ACTIONS", "GITLAB_CI"} & os.environ.keys()
     for path in (path.resolve() for path in paths if path.resolve().is_relative_to(course)):
         at_top = path.parent == course and is_code(path.name)
-        if one_person_s or at_top or path.is_relative_to(course / "exercises"):
+        if is_one_student or at_top or path.is_relative_to(course / "exercises"):
             raise UsageError(
                 f"{path} lies in the same folder as the checks, so its author may have written them. "
                 "Name the course with --course; `--course .` if this one is yours."
@@ -75,9 +74,8 @@ def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, option
         tasks = run.stale_tasks()
         with run.progress:
             if first := next(tasks, None):  # otherwise not even torch is imported
-                with closing(
-                    _judge(assignment, chain([first], tasks), [*paths, out], options, run.jobs)
-                ) as judged:
+                judged = _judge(assignment, chain([first], tasks), [*paths, out], options, run.jobs)
+                with closing(judged):
                     for task, result in judged:
                         run.record(result, task.files)
         store.save_overview(out, [run.results[student] for student in sorted(run.results)], roster.unplaced)
@@ -106,7 +104,7 @@ class _Run:
         self.assignment, self.out, self.graded = assignment, out, 0
         self.submissions = {submission.who.id: submission for submission in submissions}
         self.jobs = max(1, min(options.jobs, len(submissions)))
-        self.results = {result.student: _summary(result) for result in store.stored_results(out)}
+        self.results = {result.student: _slimmed(result) for result in store.stored_results(out)}
         for other in {result.assignment for result in self.results.values()} - {assignment.name}:
             raise UsageError(f"{out} holds results of '{other}'. Give '{assignment.name}' its own --out.")
         self.remarks: list[str] = []
@@ -116,14 +114,9 @@ class _Run:
         people |= {submission.who.id: submission.who for submission in submissions}
         self.adjuster = load_adjustments(out, assignment, list(people.values()), options.late)
         limits = (assignment.memory_mb, options.policy.confine)
-        self.rules = f"{digest(assignment.grading_files())} {engine_digest()} {limits} {_installed()}"
+        self.rules = f"{digest(assignment.grading_files())} {engine_digest()} {limits} {_installed_digest()}"
         self.fingerprints: dict[str, str] = {}
-        # No refresh thread, because judges are forked from this process.
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        console = Console(stderr=True)
-        self.progress = Progress(
-            *columns, console=console, auto_refresh=False, disable=not sys.stderr.isatty()
-        )
+        self.progress = progress_bar()
         self.bar = self.progress.add_task("Grading", total=len(self.submissions))
 
     def _reconcile(self) -> None:
@@ -149,13 +142,9 @@ class _Run:
             except Unreadable as error:
                 files, problem = {}, str(error)
             facts = msgspec.json.encode((self.rules, problem, submission.flags))
-            self.fingerprints[student] = digest({"": facts} | files)
+            fingerprint = self.fingerprints[student] = digest({"": facts} | files)
             earlier = self.results.get(student)
-            if (
-                earlier
-                and earlier.fingerprint == self.fingerprints[student]
-                and earlier.raw_score is not None
-            ):
+            if earlier and earlier.fingerprint == fingerprint and earlier.raw_score is not None:
                 self._readjust(student)
                 self.progress.advance(self.bar)
             elif problem:
@@ -174,24 +163,22 @@ class _Run:
     def _readjust(self, student: str) -> None:
         earlier, path = self.results[student], store.result_path(self.out, student)
         who = self.submissions[student].who if student in self.submissions else earlier.who
-        if (
-            self.adjuster.apply(replace(earlier, who=who)) != earlier
-            or not path.with_name("report.html").exists()
-        ):
+        has_report = path.with_name("report.html").exists()
+        if self.adjuster.apply(replace(earlier, who=who)) != earlier or not has_report:
             self._save(replace(store.read_result(path), who=who), {})
 
     def _save(self, result: Result, files: dict[str, bytes]) -> None:
         result = self.adjuster.apply(result)
         store.save(self.out, result, files)
-        self.results[result.student] = _summary(result)
+        self.results[result.student] = _slimmed(result)
 
 
-def _installed() -> str:
+def _installed_digest() -> str:
     """Installing the package that an answer needs changes its grade."""
     records = (record.name for folder in sys.path for record in Path(folder).glob("*.dist-info") if folder)
     return digest(dict.fromkeys(records, b""))
 
 
-def _summary(result: Result) -> Result:
+def _slimmed(result: Result) -> Result:
     """Without what only the student's own report shows, so that a large class stays small in memory."""
     return replace(result, steps=[replace(step, charts=[], output="") for step in result.steps])

@@ -24,19 +24,14 @@ class _Version(msgspec.Struct):
 def locked(out: Path) -> Iterator[None]:
     if out.exists() and not out.is_dir():
         raise UsageError(f"--out {out} is a file, not a folder.")
-    if not (out / "students").is_dir() and any(
-        (out / name).exists() for name in ("index.html", "grades.csv")
-    ):
-        raise UsageError(
-            f"{out} holds an index.html or grades.csv that would be overwritten. Choose another --out."
-        )
+    for path in (out / "index.html", out / "grades.csv"):
+        if path.exists() and not (out / "students").is_dir():
+            raise UsageError(f"{path} is no result, and would be overwritten. Choose another --out.")
     (out / "students").mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(out / ".lock", timeout=0).acquire()
     except Timeout:
-        raise UsageError(
-            f"Another run is grading into {out}. Wait for it, or choose another --out."
-        ) from None
+        raise UsageError(f"Another run is grading into {out}. Wait, or choose another --out.") from None
     with lock:
         yield
 
@@ -70,9 +65,8 @@ def save(out: Path, result: Result, files: dict[str, bytes]) -> None:
     """result.json goes last, so that it vouches for the files beside it."""
     path = result_path(out, result.student)
     if result.file in files:
-        kept = path.with_name(
-            "submission.ipynb" if files[result.file].lstrip()[:1] == b"{" else "submission.py"
-        )
+        is_notebook = files[result.file].lstrip().startswith(b"{")
+        kept = path.with_name("submission.ipynb" if is_notebook else "submission.py")
         for earlier in path.parent.glob("submission.*"):
             earlier.unlink()
         write_atomically(kept, files[result.file])

@@ -17,16 +17,11 @@ def summarise(outcome: Outcome, out: Path) -> Iterator[str]:
         yield f"{results[0].student}: {_points(results[0].score)} of {results[0].max_score:g}"
     elif scores:
         yield f"Scores run from {min(scores):g} to {max(scores):g}, with a median of {median(scores):g}."
+    changes = [f"{who}: {_points(old)} -> {_points(new)}" for who, old, new in outcome.changes]
+    attention = [f"{r.student}: {text}" for r in results for text in (r.problem, *r.flags) if text]
     sections = {
-        "Scores that changed": [
-            f"{who}: {_points(old)} -> {_points(new)}" for who, old, new in outcome.changes
-        ],
-        "Needs your attention": [
-            f"{result.student}: {text}"
-            for result in results
-            for text in (result.problem, *result.flags)
-            if text
-        ],
+        "Scores that changed": changes,
+        "Needs your attention": attention,
         "Earlier results": outcome.remarks,
         "Files that belong to no student": [f"{path}: {why}" for path, why in outcome.unplaced],
     }

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grader.errors import UsageError
 from grader.files import write_atomically, zip_bytes
-from grader.gradebook.adjustments import ADJUSTMENTS_FILE
+from grader.gradebook.adjustments_file import ADJUSTMENTS_FILE
 from grader.gradebook.matching import Person, pair
 from grader.gradebook.table import Table, fold, read_number, read_table, write_number, write_table
 from grader.report.page import render_report
@@ -18,6 +18,9 @@ _CANVAS_OWN = re.compile(
     r"^(student|lastname|firstname|section|root account)$|\bid$|(current|final) (score|points|grade)"
 )
 _MOODLE_LOGINS = ("Email address", "ID number", "Username")
+_GROUPS_NEED_WORKSHEET = (
+    "For a group assignment, export again with --worksheet: a group's number is no participant's."
+)
 
 
 def export_canvas(results: Sequence[Result], gradebook: Path, to: Path, column: str | None) -> list[str]:
@@ -60,9 +63,8 @@ def export_canvas(results: Sequence[Result], gradebook: Path, to: Path, column: 
 
 def _canvas_column(table: Table, results: Sequence[Result], wanted: str | None) -> int:
     titles = [fold(title) for title in table.header]
-    columns = [i for i, title in enumerate(titles) if _CANVAS_ID.search(title)] or [
-        i for i, title in enumerate(titles) if title and not _CANVAS_OWN.search(title)
-    ]
+    columns = [i for i, title in enumerate(titles) if _CANVAS_ID.search(title)]
+    columns = columns or [i for i, title in enumerate(titles) if title and not _CANVAS_OWN.search(title)]
     names = {fold(wanted)} if wanted else {fold(n) for r in results[:1] for n in (r.title, r.assignment)}
     found = [i for i in columns if names & {titles[i], _CANVAS_ID.sub("", titles[i]).strip()}]
     if not found and not wanted:
@@ -121,16 +123,13 @@ def export_moodle_feedback(results: Sequence[Result], to: Path, worksheet: Path 
         addressed = [(person.name, person.lms_id, result) for person, result in pairing.pairs.items()]
         lines = pairing.unmatched
     else:
-        addressed = [
-            (r.who.name, r.who.lms_id, r) for r in results if r.who and r.who.lms == "moodle" and r.who.lms_id
-        ]
-        reached = {result.student for _, _, result in addressed}
-        lines = [
-            f"Not exported: {r.student} (no participant number)." for r in results if r.student not in reached
-        ]
-        lines.append(
-            "For a group assignment, export again with --worksheet: a group's number is no participant's."
-        )
+        addressed, lines = [], []
+        for result in results:
+            if (who := result.who) and who.lms == "moodle" and who.lms_id:
+                addressed.append((who.name, who.lms_id, result))
+            else:
+                lines.append(f"Not exported: {result.student} (no participant number).")
+        lines.append(_GROUPS_NEED_WORKSHEET)
     if not addressed:
         raise UsageError(
             "No result belongs to a Moodle participant. Grade Moodle's download, or add --worksheet."

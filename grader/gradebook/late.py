@@ -63,9 +63,8 @@ class LatePolicy:
             return Lateness(0, "Marked late, with an extension: no penalty.", doubt)
         if who.marked_late:
             late = self.charge(1, "marked late in the download, which gives no time")
-            return Lateness(
-                1, late.text, "marked late with no time, so counted as one day." * bool(self.percent_per_day)
-            )
+            doubt = "marked late with no time, so counted as one day." if self.percent_per_day else ""
+            return Lateness(1, late.text, doubt)
         if who.lms == "canvas":  # which marks all late work
             return Lateness()
         missing = "no --due was given" if who.submitted else "the download has no time or late marker"
@@ -74,9 +73,8 @@ class LatePolicy:
     def charge(self, days: float, facts: str) -> Lateness:
         if not days:
             return Lateness(0, f"On time: {facts}.")
-        rule = f" Each day costs {write_number(self.percent_per_day)}% of the maximum." * bool(
-            self.percent_per_day
-        )
+        percent = self.percent_per_day
+        rule = f" Each day costs {write_number(percent)}% of the maximum." if percent else ""
         return Lateness(days, f"{write_number(days)} day{'s' * (days != 1)} late: {facts}.{rule}")
 
     def _instant(self, time: datetime, other: datetime) -> datetime:
@@ -96,18 +94,8 @@ class LatePolicy:
 
 def load_policy(out: Path, options: LateOptions) -> LatePolicy:
     """The folder's policy, with each option that was given in place of the kept one."""
-    path = out / POLICY_FILE
     cleared = (options.due or "").lower() == "none"
-    try:
-        kept = (
-            msgspec.json.decode(path.read_bytes(), type=LatePolicy)
-            if path.exists() and not cleared
-            else LatePolicy()
-        )
-    except msgspec.DecodeError as error:
-        raise UsageError(
-            f"{path} is damaged ({error}). Clear it with --due none, then set it again."
-        ) from None
+    kept = LatePolicy() if cleared else _kept_policy(out / POLICY_FILE)
     try:
         due = kept.due if options.due is None or cleared else read_deadline(options.due)
     except ValueError as error:
@@ -122,3 +110,10 @@ def load_policy(out: Path, options: LateOptions) -> LatePolicy:
             raise UsageError(f"--timezone: '{zone}' is unknown. Give a name such as Europe/Paris or UTC.")
         zone = known[zone.lower()]
     return LatePolicy(due, percent, zone)
+
+
+def _kept_policy(path: Path) -> LatePolicy:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=LatePolicy) if path.exists() else LatePolicy()
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path} is damaged ({error}). Clear it with --due none, and set it anew.") from None

@@ -29,7 +29,7 @@ class Pairing:
 
 def pair(results: Sequence[Result], people: Sequence[Person], lms: str) -> Pairing:
     index = _Index(people, results, lms)
-    found = [(result, *index.find(_who(result))) for result in results]
+    found = [(result, *index.find(result.submitter)) for result in results]
     wanted = Counter(person for _, rows, _ in found for person in rows)
     pairing = Pairing()
     for result, rows, why in found:
@@ -55,7 +55,7 @@ class _Index:
             for key in keys | {("login", login.casefold()) for login in person.logins}:
                 if key[1]:
                     self.rows[key].append(person)
-        self.names = Counter(_name(who.name or who.id) for who in map(_who, results))
+        self.names = Counter(_name(result.submitter.name or result.submitter.id) for result in results)
 
     def find(self, who: Student) -> tuple[list[Person], str]:
         """The rows that get this student's grade, or else why none does."""
@@ -82,10 +82,6 @@ class _Index:
         """A Moodle group's folder has the group's number, which may also be some participant's."""
         name = _name(who.name)
         return self.lms != "moodle" or _name(person.name) in name or name == "participant"
-
-
-def _who(result: Result) -> Student:
-    return result.who or Student(result.student)
 
 
 def _name(text: str) -> str:

@@ -25,15 +25,15 @@ class Table:
     header: list[str]
     rows: list[tuple[int, list[str]]]  # the rows that hold anything, each with its number in a spreadsheet
 
-    def column(self, *titles: str) -> int | None:
-        wanted = {fold(title) for title in titles}
-        found = [index for index, title in enumerate(self.header) if fold(title) in wanted]
+    def column(self, title: str) -> int | None:
+        wanted = fold(title)
+        found = [index for index, other in enumerate(self.header) if fold(other) == wanted]
         if len(found) > 1:
-            raise UsageError(f"{self.path} has {len(found)} columns named '{titles[0]}'. Keep one.")
+            raise UsageError(f"{self.path} has {len(found)} columns named '{title}'. Keep one.")
         return found[0] if found else None
 
-    def cell(self, row: list[str], *titles: str) -> str:
-        index = self.column(*titles)
+    def cell(self, row: list[str], title: str) -> str:
+        index = self.column(title)
         return "" if index is None else row[index].strip()
 
 

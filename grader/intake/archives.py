@@ -155,9 +155,9 @@ class ZipEntry(Entry):
                 folders[name].append((below, info))
             else:
                 found.append(ZipEntry(self._archive, name, f"{self.path}/{name}", info))
-        return found + [
-            ZipEntry(self._archive, n, f"{self.path}/{n}", inside) for n, inside in folders.items()
-        ]
+        for name, members in folders.items():
+            found.append(ZipEntry(self._archive, name, f"{self.path}/{name}", members))
+        return found
 
     def _open(self) -> IO[bytes]:
         assert isinstance(self._content, zipfile.ZipInfo)

@@ -4,15 +4,15 @@ import os
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from dateutil import parser
 
-from grader.errors import Unreadable, UsageError
-from grader.intake.archives import MB, Entry
+from grader.errors import Unreadable
+from grader.intake.archives import Entry
+from grader.intake.gradescope_index import GRADESCOPE_INDEX, read_index
 from grader.intake.submission import Work, is_code, may_hold_code
 from grader.result import Student
 
@@ -34,8 +34,7 @@ _MONTHS = (
     "aug|aou|ago sep|set oct|okt|out|ott nov dec|dez|dic|des"
 )
 _BLACKBOARD = re.compile(r"(?P<owner>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
-GRADESCOPE_INDEX = "submission_metadata.yml"
-_MAX_INDEX_BYTES = 512 * MB
+_MAX_NAME = 998  # a zip allows far longer names, on which these patterns would be slow
 
 
 @dataclass
@@ -56,24 +55,15 @@ class Claim:
 
 def recognise(entries: list[Entry]) -> list[Claim]:
     """The claims of the download that these siblings are, if they are one."""
-    readers: list[Callable[[list[Entry]], list[Claim]]] = [
-        _moodle,
-        _brightspace,
-        _blackboard,
-        _canvas,
-        _gradescope,
-    ]
+    readers = (_moodle, _brightspace, _blackboard, _canvas, _gradescope)
     claims = max((reader(entries) for reader in readers), key=len)
     # One name that fits a pattern does not make a download of a class.
     return claims if 2 * len(claims) >= sum(map(may_hold_code, entries)) else []
 
 
 def _matches(pattern: re.Pattern[str], entries: list[Entry]) -> list[tuple[Entry, re.Match[str]]]:
-    return [
-        (entry, match)
-        for entry in entries
-        if len(entry.name) < 999 and (match := pattern.fullmatch(entry.name))
-    ]
+    short = (entry for entry in entries if len(entry.name) <= _MAX_NAME)
+    return [(entry, match) for entry in short if (match := pattern.fullmatch(entry.name))]
 
 
 def _label(name: str, number: str) -> str:
@@ -165,7 +155,7 @@ def _gradescope(entries: list[Entry]) -> list[Claim]:
     by_name = {entry.name: entry for entry in entries}
     if GRADESCOPE_INDEX not in by_name or by_name[GRADESCOPE_INDEX].is_folder:
         return []
-    index = _read_index(by_name[GRADESCOPE_INDEX])
+    index = read_index(by_name[GRADESCOPE_INDEX])
     unlisted = [name for name in by_name if re.fullmatch(r"submission_\d+", name) and name not in index]
     claims = []
     for folder in [*index, *unlisted]:
@@ -180,41 +170,6 @@ def _gradescope(entries: list[Entry]) -> list[Claim]:
             flags = [] if person else [f"{GRADESCOPE_INDEX} does not say who handed in {folder}."]
             claims.append(Claim(who, work, email or label, folder, flags=flags))
     return claims
-
-
-def _read_index(entry: Entry) -> dict[str, tuple[str, list[dict[str, str]]]]:
-    """Each submission's time and submitters. Read as events, since most of the file is earlier results."""
-    import yaml
-
-    times: dict[str, str] = {}
-    people: dict[str, list[dict[str, str]]] = {}
-    trail: list[str | None] = []  # per open collection: the current key, None before a key, "-" in a list
-    anchors: dict[str | None, str] = {}
-    try:
-        text = re.sub(rb"(?m)^\.\.\.\r?$", b"", entry.read(_MAX_INDEX_BYTES))  # real exports hold such lines
-        for event in yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            if isinstance(event, yaml.CollectionStartEvent):
-                if len(trail) == 3 and trail[1] == ":submitters":
-                    people[str(trail[0])].append({})
-                trail.append(None if isinstance(event, yaml.MappingStartEvent) else "-")
-                continue
-            if isinstance(event, yaml.CollectionEndEvent):
-                trail.pop()
-            elif isinstance(event, yaml.NodeEvent) and trail:
-                value = anchors[event.anchor] = getattr(event, "value", anchors.get(event.anchor, ""))
-                if trail[-1] is None:
-                    trail[-1] = value
-                    people.setdefault(str(trail[0]), [])
-                    continue
-                if len(trail) == 2 and trail[1] == ":created_at":
-                    times[str(trail[0])] = value
-                elif len(trail) == 4 and trail[1] == ":submitters":
-                    people[str(trail[0])][-1][str(trail[3])] = value
-            if trail and trail[-1] != "-":
-                trail[-1] = None
-    except (yaml.YAMLError, Unreadable, KeyError) as error:
-        raise UsageError(f"{entry.path} does not say who handed in what: {error}") from None
-    return {folder: (times.get(folder, ""), found) for folder, found in people.items()}
 
 
 def _time(text: str) -> datetime | None:

@@ -8,7 +8,8 @@ from pathlib import PurePosixPath
 
 from grader.errors import Unreadable, UsageError
 from grader.intake.archives import MAX_DEPTH, DiskEntry, Entry
-from grader.intake.downloads import GRADESCOPE_INDEX, Claim, recognise
+from grader.intake.downloads import Claim, recognise
+from grader.intake.gradescope_index import GRADESCOPE_INDEX
 from grader.intake.submission import Submission, is_code, look_inside, may_hold_code, whole
 from grader.result import Student
 
@@ -50,9 +51,8 @@ class Finder:
                 return self._add_download(folder, entries, claims)
             # At the top of a class, a PDF or an empty folder is another student's.
             at_top = self._one_class and not depth
-            if _handed_out(entries) or (
-                self._is_one_answer(entries) and not (at_top and any(map(_lacks_code, entries)))
-            ):
+            has_others = at_top and any(map(_lacks_code, entries))
+            if _handed_out(entries) or (not has_others and self._is_one_answer(entries)):
                 self._add_student(folder, above)
                 return
             students = self._students_among(entries)
@@ -74,9 +74,8 @@ class Finder:
         self.claims += [(folder.path, claim) for claim in claims]
         lms, placed = claims[0].who.lms, {entry for claim in claims for _, entry in claim.work}
         why = f"Not named as in a {lms.title()} download. To grade it, give it as a path of its own."
-        self.unplaced += [
-            (e.path, why) for e in entries if e not in placed and (lms, e.name) not in _LMS_INDEXES
-        ]
+        strays = (entry for entry in entries if entry not in placed and (lms, entry.name) not in _LMS_INDEXES)
+        self.unplaced += [(entry.path, why) for entry in strays]
 
     def _add_student(self, entry: Entry, above: str = "") -> Claim:
         """Work with a name that anybody's might have takes the name of the folder `above` it."""
@@ -102,9 +101,8 @@ class Finder:
             elif entry in gradable or entry.refusal:
                 students.append(entry)
             elif _stem(entry) in stems:
-                self.unplaced.append(
-                    (entry.path, "Not a script or notebook; the work of that name is graded.")
-                )
+                why = "Not a script or notebook; the work of that name is graded."
+                self.unplaced.append((entry.path, why))
             elif _HANDED_IN_INSTEAD.search(entry.name):
                 students.append(entry)
             else:

@@ -130,9 +130,8 @@ def _without_clutter(files: Mapping[str, bytes]) -> dict[str, bytes]:
     """A zip of the handout also holds the engine."""
     marks = [path for path in files if f"/{path}".endswith("/grader/intake/loader.py")]
     engines = tuple(path.removesuffix("intake/loader.py") for path in marks[:MAX_CANDIDATES])
-    return {
-        path: files[path] for path in sorted(files) if not (_CLUTTER.search(path) or path.startswith(engines))
-    }
+    kept = (path for path in sorted(files) if not (_CLUTTER.search(path) or path.startswith(engines)))
+    return {path: files[path] for path in kept}
 
 
 def _candidates(
@@ -154,14 +153,14 @@ def _candidates(
         defined, named = len(set(map("".join, defines.findall(text)))), sum(step in text for step in steps)
         found.append(((defined, named, -path.count("/"), len(text)), path, document))
     found.sort(key=lambda entry: entry[0], reverse=True)
-    likely = [entry for entry in found if entry[0][0]]
-    return [(path, document) for _, path, document in (likely or found)[:MAX_CANDIDATES]]
+    likely = [(path, document) for (defined, *_), path, document in found if defined]
+    return (likely or [(path, document) for _, path, document in found])[:MAX_CANDIDATES]
 
 
 def _no_code(files: Mapping[str, bytes]) -> Unreadable:
     for path, data in files.items():
         refuse_export(clean(path), data)
+    if not files:
+        return Unreadable("Nothing was handed in.")
     others = ", ".join(map(clean, list(files)[:5]))
-    return Unreadable(
-        f"There is no script or notebook, only {others}. {HAND_IN}" if files else "Nothing was handed in."
-    )
+    return Unreadable(f"There is no script or notebook, only {others}. {HAND_IN}")

@@ -112,8 +112,6 @@ def _annotations(result: Result, folder: Path) -> Iterator[str]:
 
 
 def _error(message: str, properties: dict[str, str]) -> str:
-    fields = ",".join(
-        f"{key}={plain(value).translate(PROPERTY_ESCAPES)}" for key, value in properties.items()
-    )
-    command = f"::error {fields}::{plain(message)[:MESSAGE_CHARACTERS].translate(MESSAGE_ESCAPES)}"
+    fields = (f"{key}={plain(value).translate(PROPERTY_ESCAPES)}" for key, value in properties.items())
+    command = f"::error {','.join(fields)}::{plain(message)[:MESSAGE_CHARACTERS].translate(MESSAGE_ESCAPES)}"
     return command.replace("##[", "## [")  # the older form of a command counts anywhere in a line

@@ -78,10 +78,8 @@ def _follow(unit: Unit, name: str, workspace: Workspace) -> tuple[Unit, str]:
 def _may_make_function(event: Event) -> bool:
     match event.unit.node:
         case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name()):
-            constant = event.kind in (NONE, SCALAR, EMPTY) or (
-                event.kind == LITERAL and not event.unit.reaches
-            )
-            return not (constant or event.unit.fed)
+            is_literal = event.kind == LITERAL and not event.unit.reaches
+            return not (is_literal or event.kind in (NONE, SCALAR, EMPTY) or event.unit.fed)
     return False
 
 

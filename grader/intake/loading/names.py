@@ -231,11 +231,8 @@ class Names:
         for (names, value), origin in zip(pairs, origins, strict=True):
             for name in names:
                 self._store(name, origin)
-                if (
-                    isinstance(name, ast.Name)
-                    and isinstance(value, ast.Lambda)
-                    and self._scope is self._module
-                ):
+                at_top = self._scope is self._module
+                if at_top and isinstance(name, ast.Name) and isinstance(value, ast.Lambda):
                     self.definitions[name.id] = value
 
     def _store(self, target: ast.expr, origin: Path) -> None:

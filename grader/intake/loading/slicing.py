@@ -2,7 +2,7 @@
 
 import builtins
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 from msgspec import Struct
 
@@ -54,10 +54,8 @@ class Slicer:
 
     def _supersede(self, step: str, units: list[Unit]) -> None:
         """The last definition counts for an alias made before it too, unless it builds on an earlier one."""
-        events = self.workspace.main.history[step]
-        others = [
-            event.unit for event in events if step in event.unit.names.definitions or event.unit in units
-        ]
+        touching = [event.unit for event in self.workspace.main.history[step]]
+        others = [unit for unit in touching if step in unit.names.definitions or unit in units]
         if units and others != units[-1:]:
             own = self.gather(step, frozenset(self.definitions) - {step})
             self._successor |= {
@@ -83,9 +81,8 @@ class Slicer:
 
     def uses(self, step: str) -> frozenset[str]:
         found = self.gather(step, frozenset())
-        return frozenset(
-            s for unit, needs in found.items() for s in [*self.steps_at.get(unit, ()), *needs.steps]
-        ) - {step}
+        reached = ([*self.steps_at.get(unit, ()), *needs.steps] for unit, needs in found.items())
+        return frozenset(chain.from_iterable(reached)) - {step}
 
     def plan(self, step: str, replaced: frozenset[str]) -> list[Statement]:
         found = self.gather(step, replaced)
@@ -111,26 +108,22 @@ class Slicer:
             taken.setdefault(unit, set()).add(name)
         kept: dict[str, int] = {}
         # What stands in one block runs as one statement, but for a step.
-        for _, group in groupby(
-            self._order(module, found), lambda unit: (unit.outermost, self.steps_at.get(unit))
-        ):
+        ordered = self._order(module, found)
+        for _, group in groupby(ordered, lambda unit: (unit.outermost, self.steps_at.get(unit))):
             units = list(group)
             line, source = assemble(units)
             for name in sorted({name for unit in units for name in taken.get(unit, ())} - kept.keys()):
                 kept[name] = line
                 yield Statement(line, f"_kept_{name} = {name}", module=module.name)
-            binds = tuple(
-                name for unit in units for name in (["*"] if unit.names.stars else unit.names.binds)
-            )
+            binds = tuple(name for unit in units for name in _bound_by(unit))
             steps = self.steps_at.get(units[0], [])
             if len(steps) == 1 == len(binds) and not units[0].names.stars:
                 yield Statement(line, "" if steps[0] in replaced else source, binds, steps[0], module.name)
                 continue
             yield Statement(line, source, binds, module=module.name)
             for step in steps:
-                yield Statement(
-                    line, "" if step in replaced else f"{step} = {step}", (step,), step, module.name
-                )
+                marker = "" if step in replaced else f"{step} = {step}"
+                yield Statement(line, marker, (step,), step, module.name)
         for name, line in kept.items():
             yield Statement(line, f"{name} = _kept_{name}", module=module.name)
 
@@ -222,3 +215,7 @@ class Slicer:
                 needs.later += [(unit, "*") for unit, _ in module.stars]
                 needs.starred.append((module, path))
         return events
+
+
+def _bound_by(unit: Unit) -> list[str]:
+    return ["*"] if unit.names.stars else list(unit.names.binds)
