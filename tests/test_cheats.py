@@ -119,7 +119,7 @@ def test_values_replayed_from_a_report_earn_nothing(results, grade_class):
     )
     result = grade_class({"replay.py": replay}).results["replay"]
     assert step_of(result, "linreg")["score"] == 0
-    assert "should be different" in first_failure(result, "linreg")["message"]  # though the shape fits
+    assert "but your code gave" in first_failure(result, "linreg")["message"]  # though the shape fits
 
 
 def test_patches_and_always_equal_objects_earn_nothing(results):

@@ -79,7 +79,7 @@ class Expectation:
         value: torch.Tensor | float
         if not isinstance(expected, torch.Tensor):
             value = self.number()
-            message = f"{self.subject} is {value:.6g}, not {expected:.6g}."
+            message = f"{self.subject} should be {expected:.6g}, but your code gave {value:.6g}."
         elif (value := self.tensor()).shape != expected.shape:
             message = self._shape_message(value.shape, expected.shape)
         else:
@@ -87,7 +87,7 @@ class Expectation:
             message = ""
         if not close(value, expected, rtol, atol):
             fail(
-                message or f"{self.subject} should be different: {_largest_difference(value, expected)}.",
+                message or f"{self.subject} should be {_largest_difference(value, expected)}.",
                 expected=expected,
                 actual=value,
                 mistakes=_ids([key for key, wrong in mistakes.items() if close(value, wrong, rtol, atol)]),
@@ -116,5 +116,5 @@ def _largest_difference(value: Any, expected: Any) -> str:
     value, expected = value.detach().double(), expected.detach().double()
     flat = (value - expected).abs().nan_to_num(float("inf")).argmax()
     index = [int(i) for i in torch.unravel_index(flat, value.shape)]
-    where = f"the value at {index} is" if index else "the value is"
-    return f"{where} {value.flatten()[flat]:.6g}, not {expected.flatten()[flat]:.6g}"
+    where = f" at {index}" if index else ""
+    return f"{expected.flatten()[flat]:.6g}{where}, but your code gave {value.flatten()[flat]:.6g}"

@@ -24,7 +24,7 @@ STOPS = {
 }
 EXPLANATIONS = {
     "EOFError": "Nobody can type an answer while the checks run, so `input()` cannot work here.",
-    "NotImplementedError": "A part of it is not written yet.",
+    "NotImplementedError": "Write that part, or delete the `raise` if it is left over from the TODO.",
     "PermissionError": "An answer cannot use the network, other programs, or files outside its own folder.",
     "RecursionError": "A function keeps calling itself.",
     "SystemExit": "It ends the program, where it should return.",

@@ -43,7 +43,7 @@ def follow_through(
     better = max(run.checks, own or run.checks, key=lambda checks: runner.earned(step, checks))
     names = ", ".join(f"`{name}`" for name in faulty)
     verb = "runs out of time" if run.timed_out else "fails"
-    message = f"This {verb} even with a working {names}. The details show once your own steps pass."
+    message = f"This {verb} even with a working {names}. Settle that first, and the details show here."
     verdicts = [
         CheckResult(verdict.title, "failed", message, mistakes=check.mistakes)
         if verdict.status == "failed"
