@@ -20,7 +20,7 @@ from grader.result import Result
 
 Arguments = argparse.Namespace
 AddArgument = Callable[..., object]
-DONE, FOUND_SOMETHING, WRONG_CALL, FAULT, INTERRUPTED = 0, 1, 2, 3, 130
+DONE, FOUND_SOMETHING, WRONG_CALL, FAULT, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 3, 130, 141
 
 
 def demo(args: Arguments) -> int:
@@ -264,6 +264,8 @@ def _run(args: Arguments) -> int:
         status, message = WRONG_CALL, str(error)
     except GraderFault as error:
         status, message = FAULT, str(error)
+    except BrokenPipeError:  # as after `| head`: nobody is reading any more
+        os._exit(BROKEN_PIPE)
     except OSError as error:
         cause = (f"{error.filename}: " if error.filename else "") + str(error.strerror or error)
         status, message = WRONG_CALL, f"{cause}. Put that right, and run the command again."

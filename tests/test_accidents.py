@@ -61,6 +61,7 @@ WORK = {
     name: script(synthetic_data=preceded("synthetic_data", code)) for name, (code, _) in ACCIDENTS.items()
 }
 WORK |= {name: script(synthetic_data=preceded("synthetic_data", code)) for name, code in HARMLESS.items()}
+WORK["misspelt-import"] = script().replace("import torch", "imprt torch")
 WORK["nan"] = script(linreg="def linreg(X, w, b):\n    return (X @ w + b) * float('nan')")
 WORK["changes-dtype"] = script(linreg=preceded("linreg", "torch.set_default_dtype(torch.float64)"))
 WORK["leaves-grad-off"] = script(init_params=preceded("init_params", "torch.set_grad_enabled(False)"))
@@ -103,6 +104,10 @@ def test_an_accident_costs_one_step(results, name):
 def test_what_is_harmless_costs_nothing(results, name):
     lost = not_passed(results[name])
     assert not lost, first_failure(results[name], lost[0])
+
+
+def test_a_missing_name_points_to_the_line_that_python_cannot_read(results):
+    assert "misspelt-import.py, line 1." in first_failure(results["misspelt-import"], "sgd")["message"]
 
 
 def test_output_is_an_excerpt(results):

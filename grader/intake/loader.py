@@ -123,7 +123,10 @@ def _load(
         for step, found in slicer.definitions.items()
         if found and not found[-1].is_stub
     }
-    return _Copy(Program(path, answers, workspace.listing, slicer.plan, workspace.notes), attempts)
+    loose = (unit.lines[0] for unit in workspace.main.units if unit.node is None and not unit.names.binds)
+    unparsed = next(map(workspace.listing.place, loose), None)
+    program = Program(path, answers, workspace.listing, slicer.plan, workspace.notes, unparsed=unparsed)
+    return _Copy(program, attempts)
 
 
 def _without_clutter(files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -88,6 +88,7 @@ class Program:
     planner: Callable[[str, frozenset[str]], list[Statement]]
     notes: list[str] = field(default_factory=list)  # for the student
     flags: list[str] = field(default_factory=list)  # for the instructor
+    unparsed: Place | None = None  # the first code that is not Python and that no plan can hold
 
     def plan(self, step: str, replaced: frozenset[str] = frozenset()) -> list[Statement]:
         """What to execute, in order and in a fresh namespace, to get this step and nothing else.

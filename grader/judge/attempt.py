@@ -108,7 +108,12 @@ def _explain(title: str, error: BaseException, student: Student, program: Progra
             lead = "This step needs a line outside the function, which raised"
         else:
             lead = "Your code raised" if error.line else "Calling your function and using its result raised"
-        result.message = f"{lead} {error}\n{EXPLANATIONS.get(error.kind, '')}".strip()
+        advice = EXPLANATIONS.get(error.kind, "")
+        if error.kind == "NameError" and program.unparsed:
+            advice = f"Python cannot read the code at {program.unparsed}. Was that meant to define this name?"
+        elif "start new thread" in error.text:
+            advice = "An answer runs in one thread."
+        result.message = f"{lead} {error}\n{advice}".strip()
     elif isinstance(error, AssertionError):
         result.message = str(error) or "This does not hold for your answer."
     if isinstance(error, Failure):

@@ -67,11 +67,8 @@ class Judge:
             runner.discard_sandbox()
         steps = [grading.results[step] for step in self.assignment.steps if step in grading.results]
         result = make_result(self.assignment, student, steps, self.hidden)
-        result.file, result.notes, result.flags = (
-            program.file,
-            [*program.notes],
-            program.flags + runner.flags,
-        )
+        result.file, result.notes = program.file, [*program.notes]
+        result.flags = program.flags + runner.flags
         return result
 
 
@@ -82,9 +79,7 @@ class _Grading:
         self.results: dict[str, StepResult] = {}
         self.begun: set[str] = set()
         self.hanging: set[str] = set()
-        self.meddling: set[str] = (
-            set()
-        )  # right in themselves, perhaps, but able to break a step that uses them
+        self.meddling: set[str] = set()  # they may pass, and still break a step that uses them
 
     def grade(self, name: str) -> None:
         if name in self.begun:
