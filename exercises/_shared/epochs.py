@@ -10,6 +10,7 @@ from statistics import fmean
 
 import torch
 
+from exercises._shared.evidence import COPIES, HUGE
 from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training
 from exercises._shared.training import near
 from grader.checks import Raised, Student, close, expect, fail
@@ -17,7 +18,8 @@ from grader.checks import Raised, Student, close, expect, fail
 SIZES = (18, 18, 14)
 ROWS, BATCH, EPOCHS = sum(SIZES), SIZES[0], 2
 TINY = 1e-3  # a row's own feature changes its prediction by a millionth
-HUGE = 1e12  # a label that dwarfs any starting value
+LONE_SIZES = (BATCH, BATCH, 1)
+MANY_EPOCHS = 11
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def follow_bias(student: Student, trainer: Trainer, job: Job, features: str) -> 
     rate = step / trainer.slope(label)
     job, fit, label = run(job, rate)
     bias = fit.learned[-1].item()
-    shares = (1, SIZES[-1] / BATCH) if trainer.nominal_size_allowed else (1,)
+    shares = (1, len(job.labels) % BATCH / BATCH) if trainer.nominal_size_allowed else (1,)
     paths = [walk(trainer, label, rate, epochs, share) for epochs in (job.epochs, 1) for share in shares]
     for path in (path for path in paths if close(bias, label - path.errors[-1], 1e-5, 0)):
         # Starting afresh in each epoch, or returning after the first, ends there too, and is another mistake.
@@ -83,27 +85,25 @@ def check_passes(student: Student, trainer: Trainer, lr: float) -> None:
 
 def first_epoch_lookalikes(trainer: Trainer, path: Path) -> dict[str, list[float]]:
     losses = [trainer.loss(error) for error in path.errors]
-    before, after = losses[:3], losses[1:4]
+    before, after, rows = losses[:3], losses[1:4], sum(LONE_SIZES)
     return {
-        "last-batch-loss": [
-            before[-1] * factor for factor in (1, SIZES[-1], SIZES[-1] / BATCH, SIZES[-1] / ROWS)
-        ],
+        "last-batch-loss": [before[-1] / count for count in (1, BATCH, rows)],
         "running-average-loss": [
             *(
                 fmean(batches, weights)
-                for batches, weights in itertools.product((before, after), (None, SIZES))
+                for batches, weights in itertools.product((before, after), (None, LONE_SIZES))
             ),
-            *(sum(before) / count for count in (ROWS / BATCH, ROWS // BATCH)),
+            *(sum(before) / count for count in (rows / BATCH, rows // BATCH)),
         ],
     }
 
 
 def expect_losses(fit: Fit, expected: list[float], lookalikes: dict[str, list[float]]) -> None:
-    """The lookalikes are wrong values of the first loss. A mean of 50 float32 values errs by under 3e-6."""
+    """The lookalikes are wrong values of the first loss. A mean of 655 float32 values errs by under 4e-5."""
     numbers = fit.numbers
-    if numbers and not close(numbers[0], expected[0], 2e-5, 0):
+    if numbers and not close(numbers[0], expected[0], 5e-5, 0):
         mistakes = [
-            name for name, wrong in lookalikes.items() if any(close(numbers[0], x, 2e-5, 0) for x in wrong)
+            name for name, wrong in lookalikes.items() if any(close(numbers[0], x, 5e-5, 0) for x in wrong)
         ]
         fail(
             "The losses are not those that the docstring describes.",
@@ -116,12 +116,12 @@ def expect_losses(fit: Fit, expected: list[float], lookalikes: dict[str, list[fl
         fail(
             "losses should be a list of Python floats. A tensor gives its number with .item().", actual=losses
         )
-    if not all(close(got, wanted, 2e-5, 0) for got, wanted in zip(losses, expected, strict=True)):
+    if not all(close(got, wanted, 5e-5, 0) for got, wanted in zip(losses, expected, strict=True)):
         fail("The first epoch's loss is right, but a later one is not.", expected=expected, actual=losses)
 
 
 def check_epoch_losses(student: Student, trainer: Trainer, lr: float, epochs: int) -> None:
-    job = Job(torch.zeros(ROWS, 1), torch.ones(ROWS), lr, epochs, BATCH)
+    job = Job(torch.zeros(sum(LONE_SIZES), 1), torch.ones(sum(LONE_SIZES)), lr, epochs, BATCH)
     fit, path = follow_bias(student, trainer, job, "all zero, so that only the bias learns")
     losses, batches = [trainer.loss(error) for error in path.errors], len(SIZES)
     if trainer.sums_batches:
@@ -138,9 +138,26 @@ def check_losses(student: Student, trainer: Trainer, lr: float, job: Job) -> Non
     except Raised:
         check_epoch_losses(student, trainer, lr, 1)  # the first epoch alone may still show a wrong loss
         raise
-    for labels in [job.labels] if trainer.flat else [job.labels, job.labels[:, None]]:
-        fit = run_training(student, trainer, replace(job, labels=labels))
+    # Copies of every row leave the mean loss as it is.
+    features, column = (rows.repeat_interleave(COPIES, 0) for rows in (job.features, job.labels[:, None]))
+    many = replace(job, features=features, labels=column, batch_size=job.batch_size * COPIES)
+    for each in [job] if trainer.flat else [job, many]:
+        fit = run_training(student, trainer, each)
         pairs = trainer.loss(fit.predict(job.features)[:, None] - job.labels)
         rows = pairs.diagonal()
         lookalikes = {"last-batch-loss": rows.tolist(), "loss-broadcast": [pairs.mean().item()]}
         expect_losses(fit, [(rows.sum() if trainer.sums_batches else rows.mean()).item()], lookalikes)
+
+
+def check_long_run(student: Student, trainer: Trainer, label: float, lr: float) -> None:
+    """Neither a late epoch nor a tiny loss changes the rule. Label and rate must drown out the start."""
+    fit = run_training(student, trainer, Job(torch.zeros(1, 2), torch.tensor([label]), lr, MANY_EPOCHS, 1))
+    if 0 < len(fit.numbers) < MANY_EPOCHS:
+        message = "Every epoch should run and record its loss, however small that is."
+        fail(message, expected=f"{MANY_EPOCHS} losses", actual=fit.losses)
+    error, bias = label, fit.learned[-1].item()
+    for _ in range(MANY_EPOCHS):
+        error -= lr * trainer.slope(error)
+    if not close(bias, label - error, 1e-3, 0):  # each update rounds by 1e-7
+        message = f"{MANY_EPOCHS} epochs of one update, all at the given rate, should take the bias here."
+        fail(message, expected=label - error, actual=bias)

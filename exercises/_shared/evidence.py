@@ -8,6 +8,11 @@ import torch
 
 from grader.checks import Raised, probe
 
+# A step is checked on the kinds of numbers that `train` later feeds it, so that `train` never pays for it.
+# Scaling by a power of two is exact, and leaves a right answer's rounding as it was.
+HUGE, SMALL = 2.0**40, 2.0**-10
+COPIES = 131  # of each row, to make several hundred that no round chunk size divides
+
 
 def evident(findings: dict[str, object]) -> list[str]:
     return [mistake for mistake, seen in findings.items() if seen]
@@ -23,6 +28,11 @@ def naming_all_pairs(rows: int, mistake: str) -> Iterator[None]:
         if rows > 1 and error.text.rstrip().endswith(signs):
             raise error.named(mistake) from None
         raise
+
+
+@probe
+def share_memory(first: Any, second: Any) -> bool:
+    return bool({p.data_ptr() for p in first if p.numel()} & {p.data_ptr() for p in second})
 
 
 @probe

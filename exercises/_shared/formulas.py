@@ -1,17 +1,19 @@
 """Checks of a differentiable formula, a prediction or a loss, against values that the caller supplies."""
 
+import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from exercises._shared.evidence import naming_all_pairs
+from exercises._shared.evidence import COPIES, HUGE, SMALL, naming_all_pairs
 from grader.checks import Raised, Student, close, expect, fail
 
 # Sums of a few values near 1, in any order, err by a few units in the last place: these allow hundreds.
+# A mean of 1,200 values, added one by one in float32, errs by under 7e-5 of itself.
 TOLERANCE = {torch.float32: 1e-4, torch.float64: 1e-11}
 Lookalikes = Iterator[tuple[list[str], Tensor]]  # mistakes, and the result that they would give
 
@@ -20,16 +22,33 @@ Lookalikes = Iterator[tuple[list[str], Tensor]]  # mistakes, and the result that
 class Case:
     inputs: dict[str, Tensor]
     result: Tensor
-    gradients: dict[str, Tensor] = field(
-        default_factory=dict
-    )  # of the result's sum, for the inputs that must get one
+    gradients: dict[str, Tensor] = field(default_factory=dict)  # of the result's sum
+    unit: float = 1  # the size of the result's terms, to which tolerances are relative
 
 
 @dataclass(frozen=True)
 class Formula:
     what: str
     lookalikes: Callable[..., Lookalikes]  # from the right result and the inputs
+    power: int = 2  # the result grows by this power of a factor on the inputs
     built: bool = False  # whether the step returns the function rather than being it
+
+    def scaled(self, case: Case, factor: float, copies: int) -> Case:
+        """The case with its rows repeated and its inputs multiplied by the factor; a bias, by its square."""
+
+        def repeated(rows: Tensor) -> Tensor:
+            return rows.repeat_interleave(copies, dim=0) if rows.ndim else rows
+
+        first, second, *bias = (value * factor for value in case.inputs.values())
+        inputs = [repeated(first), second, bias[0] * factor] if bias else [repeated(first), repeated(second)]
+        unit = factor**self.power
+        return Case(dict(zip(case.inputs, inputs, strict=True)), repeated(case.result * unit), unit=unit)
+
+    def huge(self, case: Case) -> Case:
+        return self.scaled(case, HUGE, COPIES)
+
+    def small(self, case: Case) -> Case:
+        return self.scaled(case, SMALL, 1)
 
 
 def wrong_predictions(right: Tensor, X: Tensor, w: Tensor, b: Tensor) -> Lookalikes:
@@ -58,7 +77,7 @@ def wrong_row_losses(right: Tensor, y_hat: Tensor, y: Tensor) -> Lookalikes:
         tables += [(slips, y_hat - squares / 2), (slips, (y_hat - squares) / 2), (slips, y_hat / 2 - squares)]
         tables += [([*slips, "not-halved"], y_hat - squares)]
     for mistakes, table in tables:
-        yield mistakes, table
+        yield from ((mistakes, rows) for rows in (table, table.mean(dim=1), table.sum(dim=1)))
         yield from (([*mistakes, "reduced-too-early"], total) for total in (table.sum(), table.mean()))
 
 
@@ -88,18 +107,26 @@ def wrong_squared_errors(right: Tensor, predictions: Tensor, targets: Tensor) ->
 
 PREDICTION = Formula("the result", wrong_predictions)
 ROW_LOSSES = Formula("the loss", wrong_row_losses)
-ABSOLUTE_ERROR = Formula("the loss", wrong_absolute_errors)
+ABSOLUTE_ERROR = Formula("the loss", wrong_absolute_errors, power=1)
 SQUARED_ERROR = Formula("the loss", wrong_squared_errors, built=True)
 
 
 def evaluate(code: Any, built: bool, inputs: dict[str, Tensor], tracked: list[str]) -> tuple[str, Any, Any]:
     """A probe: what kind of thing the function is, its result, and the tracked inputs' gradients."""
     function = code.answer() if built else code.answer
-    if isinstance(function, type) or not callable(function):
-        return "class" if isinstance(function, type) else "not callable", function, {}
+    if not callable(function):
+        return "not callable", function, {}
     for name in tracked:
         inputs[name].requires_grad_()
-    result = function(*inputs.values())
+    try:
+        result = function(*inputs.values())
+    except Exception:
+        with contextlib.suppress(Exception):
+            if built and callable(function()):
+                return "class", function, {}
+        raise
+    if built and callable(result):
+        return "class", function, {}
     if tracked and isinstance(result, float | np.ndarray | np.floating):
         result = torch.as_tensor(result)  # so that its numbers can show that only the graph was lost
     if torch.is_tensor(result) and result.requires_grad:
@@ -126,19 +153,20 @@ def apply(student: Student, formula: Formula, case: Case, tracked: list[str]) ->
 
 def recognise(formula: Formula, case: Case, result: Tensor) -> list[str]:
     values, tolerance = result.detach().flatten().double(), TOLERANCE[torch.float32]
-    if close(values, case.result.flatten().double(), tolerance, tolerance):
+    if close(values, case.result.flatten().double(), tolerance, tolerance * case.unit):
         return ["wrong-reshape"] * (result.shape != case.result.shape)
     for mistakes, wrong in formula.lookalikes(case.result, *case.inputs.values()):
-        if close(values, wrong.flatten().double(), tolerance, tolerance):
+        if close(values, wrong.flatten().double(), tolerance, tolerance * case.unit):
             return mistakes
     return []
 
 
 def expect_result(formula: Formula, case: Case, result: Any) -> None:
     result, tolerance = expect(result, formula.what).tensor(), TOLERANCE[case.result.dtype]
-    if result.dtype != case.result.dtype or not close(result, case.result, tolerance, tolerance):
+    tolerances = tolerance, tolerance * case.unit
+    if result.dtype != case.result.dtype or not close(result, case.result, *tolerances):
         mistakes = recognise(formula, case, result)
-        expect(result, formula.what).close_to(case.result, tolerance, tolerance, {tuple(mistakes): result})
+        expect(result, formula.what).close_to(case.result, *tolerances, {tuple(mistakes): result})
 
 
 def check_values(student: Student, formula: Formula, cases: list[Case]) -> None:
@@ -147,7 +175,7 @@ def check_values(student: Student, formula: Formula, cases: list[Case]) -> None:
         expect_result(formula, case, apply(student, formula, case, [])[0])
 
 
-def check_gradients(student: Student, formula: Formula, case: Case) -> None:
+def check_gradients(student: Student, formula: Formula, case: Case, hits: bool = False) -> None:
     """A recognised slip in the values is paid for in another check: here it need only be differentiable."""
     result, gradients = apply(student, formula, case, list(case.gradients))
     result = expect(result, formula.what).tensor()
@@ -166,3 +194,17 @@ def check_gradients(student: Student, formula: Formula, case: Case) -> None:
             message = f"The values are right, but the gradient of their sum with respect to {name} is not."
             cut = bool(gradients[name].isfinite().all())
             fail(message, expected=expected, actual=gradients[name], mistakes=["graph-detached"] * cut)
+    if right and hits:
+        check_exact_hits(student, formula, case)
+
+
+def check_exact_hits(student: Student, formula: Formula, case: Case) -> None:
+    """The absolute error has no one slope at 0, so any finite gradient will do."""
+    (name, predictions), (_, targets) = case.inputs.items()
+    exact = replace(case, inputs=case.inputs | {name: targets.reshape(predictions.shape)})
+    gradient = apply(student, formula, exact, [name])[1][name]
+    if gradient is not None and not gradient.isfinite().all():
+        message = (
+            "Where a prediction equals its label, the gradient is not finite. Look for a root of 0, or 0/0."
+        )
+        fail(message, actual=gradient)

@@ -1,10 +1,12 @@
 """Checks of a function that creates a weight column and a bias."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
 from exercises._shared import stats
-from exercises._shared.evidence import evident
+from exercises._shared.evidence import evident, share_memory
 from grader.checks import Student, expect, fail
 
 MANY_INPUTS = 2500  # enough to measure a deviation to within 10%
@@ -18,23 +20,33 @@ def tracking_mistakes(params: list[Tensor]) -> list[str]:
     return evident(found)
 
 
-def create(student: Student, inputs: int, *dtype: torch.dtype) -> tuple[Tensor, Tensor]:
-    w, b = expect(student.call(inputs, *dtype), "the result").sequence(2)
-    return expect(w, "w").tensor((inputs, 1)), expect(b, "b").tensor((1,))
+def create_twice(code: Any, *arguments: Any) -> tuple[Any, bool]:
+    """A probe: the first result, and whether training it would change the second."""
+    first, second = code.answer(*arguments), code.answer(*arguments)
+    pairs = isinstance(first, tuple | list) and all(map(torch.is_tensor, [*first, *second]))
+    return first, pairs and share_memory(first, second)
+
+
+def unpack(reply: object, inputs: int) -> tuple[Tensor, Tensor]:
+    w, b = expect(reply, "the result").sequence(2)
+    w, b = expect(w, "w").tensor((inputs, 1)), expect(b, "b").tensor((1,))
+    if not w.isfinite().all():
+        fail("w contains NaN or infinity.", actual=w)
+    return w, b
 
 
 def check_values(student: Student, inputs: int, *dtype: torch.dtype) -> None:
-    w, b = create(student, inputs, *dtype)
-    if not w.isfinite().all():
-        fail("w contains NaN or infinity.", actual=w)
+    w, b = unpack(student.call(inputs, *dtype), inputs)
     stats.expect_normal(w.detach(), 0.01, "the weights", "wrong-init-spread")
     if b.item() != 0:
         fail("The bias should start at exactly zero.", expected=0.0, actual=b.item())
 
 
 def check_trainable(student: Student, inputs: int, *dtype: torch.dtype) -> None:
-    w, b = create(student, inputs, *dtype)
     wanted = dtype[0] if dtype else torch.float32
+    student.given(num_inputs=inputs, dtype=wanted if dtype else "not given")
+    reply, shared = student.run(create_twice, inputs, *dtype)
+    w, b = unpack(reply, inputs)
     mistakes = tracking_mistakes([w, b]) + ["ignores-dtype"] * (not w.dtype == b.dtype == wanted)
     if mistakes:
         states = [f"{p.dtype}, requires_grad={p.requires_grad}, is_leaf={p.is_leaf}" for p in (w, b)]
@@ -44,3 +56,5 @@ def check_trainable(student: Student, inputs: int, *dtype: torch.dtype) -> None:
             actual="w: {}\nb: {}".format(*states),
             mistakes=mistakes,
         )
+    if shared:
+        fail("A second call returns the first call's parameters, which training will have changed by then.")

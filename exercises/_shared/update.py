@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils import parameters_to_vector
 
-from exercises._shared.evidence import evident
+from exercises._shared.evidence import HUGE, SMALL, evident
 from grader.checks import Raised, Student, close, fail, probe
 
 
@@ -18,10 +18,19 @@ class Update:
     gradients: list[Tensor]
     ends: list[Tensor]  # where one update leaves each parameter
     settings: dict[str, float]  # the arguments after the list
+    transposed: bool = False  # whether the last parameter is stored with its last two axes swapped
 
     @property
     def arguments(self) -> tuple[Any, ...]:
-        return self.starts, self.gradients, *self.settings.values()
+        return self.starts, self.gradients, self.transposed, *self.settings.values()
+
+    def awkward(self) -> "Update":
+        """Of three parameters, the second gets a huge gradient, and the third becomes tiny and transposed."""
+        starts = [start * k for start, k in zip(self.starts, (1, 1, SMALL**2), strict=True)]
+        gradients = [gradient * k for gradient, k in zip(self.gradients, (1, HUGE, SMALL**2), strict=True)]
+        rate = next(iter(self.settings.values())) / self.settings.get("batch_size", 1)
+        ends = [start - rate * gradient for start, gradient in zip(starts, gradients, strict=True)]
+        return Update(starts, gradients, ends, self.settings, transposed=True)
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,12 @@ class State:
     values: list[Tensor]
     cleared: list[bool]
     replaced: bool  # whether the list now holds other tensors
+
+
+@probe
+def as_leaves(starts: list[Tensor], transposed: bool) -> list[Tensor]:
+    last = starts[-1].mT.contiguous().mT if transposed else starts[-1]
+    return [p.requires_grad_() for p in (*starts[:-1], last)]
 
 
 @probe
@@ -45,9 +60,12 @@ def state_of(params: list[Tensor], given: list[Tensor]) -> tuple[list[Tensor], l
     return [p.detach().clone() for p in params], cleared, replaced
 
 
-def update_twice(code: Any, params: list[Tensor], gradients: list[Tensor], *settings: float) -> Any:
+def update_twice(
+    code: Any, starts: list[Tensor], gradients: list[Tensor], transposed: bool, *settings: float
+) -> Any:
     """A probe: the state after each of two updates, or after one if that left the parameters untrainable."""
-    given, states = [p.requires_grad_() for p in params], []
+    params = as_leaves(starts, transposed)
+    given, states = list(params), []
     for _ in range(2):
         backpropagate(params, gradients)
         code.answer(given, *settings)
@@ -59,7 +77,12 @@ def update_twice(code: Any, params: list[Tensor], gradients: list[Tensor], *sett
 
 
 def autopsy(
-    code: Any, tracking: bool, params: list[Tensor], gradients: list[Tensor], *settings: float
+    code: Any,
+    tracking: bool,
+    starts: list[Tensor],
+    gradients: list[Tensor],
+    transposed: bool,
+    *settings: float,
 ) -> Any:
     """A probe: the state after one update, even if it raises, and whether new values were computed aside."""
     operations = set()
@@ -69,24 +92,25 @@ def autopsy(
             operations.add(function.__name__)
             return function(*args, **(kwargs or {}))
 
-    given = [p.requires_grad_() for p in params]
+    params = as_leaves(starts, transposed)
+    given = list(params)
     backpropagate(params, gradients)
     with contextlib.suppress(Exception), torch.set_grad_enabled(tracking), Recorder():
         code.answer(given, *settings)
     return state_of(params, given), bool(operations & {"sub", "subtract", "add", "__rsub__", "_foreach_sub"})
 
 
-def same(a: Tensor, b: Tensor) -> bool:
-    """A product and a sum of values near 1 err by a few units in the last place: this allows about 100."""
+def same(a: Tensor, b: Tensor, start: Tensor) -> bool:
+    """A product and a sum err by a few units in the last place of the start or the end: this allows 100."""
     tolerance = 1e-5 if b.dtype == torch.float32 else 1e-13
-    return a.dtype == b.dtype and close(a, b, tolerance, tolerance)
+    return a.dtype == b.dtype and close(a, b, tolerance, tolerance * abs(start.numpy()).max())
 
 
 def strides(update: Update, state: State) -> list[float | None]:
     """For each parameter, which multiple of the right move it made, if that has a known cause."""
     size = update.settings.get("batch_size", 1)
     return [
-        next((k for k in (1, 0, -1, size, -size) if same(value, start + k * (end - start))), None)
+        next((k for k in (1, 0, -1, size, -size) if same(value, start + k * (end - start), start)), None)
         for value, start, end in zip(state.values, update.starts, update.ends, strict=True)
     ]
 
@@ -121,7 +145,8 @@ def explain(student: Student, update: Update, error: Raised) -> list[str]:
 
 
 def run_update(student: Student, update: Update) -> tuple[list[State], bool]:
-    student.given(parameters=update.starts, gradients=update.gradients, **update.settings)
+    note = {"note": "the last parameter is a transpose, so it is not contiguous"} if update.transposed else {}
+    student.given(parameters=update.starts, gradients=update.gradients, **update.settings, **note)
     try:
         replies, trainable = student.run(update_twice, *update.arguments)
     except Raised as error:

@@ -6,6 +6,7 @@ import torch
 from torch import tensor
 
 from exercises._shared import batching, epochs, examples, formulas, modules, training
+from exercises._shared.evidence import COPIES, HUGE, SMALL
 from exercises._shared.examples import doubles
 from exercises._shared.formulas import Case
 from exercises._shared.trainers import CONCISE, Job
@@ -57,19 +58,21 @@ def test_model(student):
 def test_loss(student):
     """The loss is the mean of the squared errors"""
     precise = Case({"predictions": doubles([[0.3]]), "targets": doubles([[0.1]])}, doubles(0.04))
-    formulas.check_values(student, formulas.SQUARED_ERROR, [LOSS, precise])
+    loss = formulas.SQUARED_ERROR
+    formulas.check_values(student, loss, [LOSS, precise, loss.huge(LOSS), loss.small(LOSS)])
 
 
 @step("make_loss")
 def test_loss_gradients(student):
     """Gradients flow back through the loss"""
-    formulas.check_gradients(student, formulas.SQUARED_ERROR, LOSS)
+    formulas.check_gradients(student, formulas.SQUARED_ERROR, LOSS, hits=True)
 
 
 @step("train_step", weight=2)
 def test_one_step(student):
     """One call makes one update and returns the loss from before it"""
-    modules.check_steps(student, STEP)
+    for steps in STEP, STEP.scaled(HUGE, COPIES), STEP.scaled(SMALL):
+        modules.check_steps(student, steps)
 
 
 @step("train_step")
@@ -123,7 +126,8 @@ def test_losses(student):
 
 @step("train")
 def test_train_sizes(student):
-    """Any batch size works, from 1 to more than all rows"""
-    for size in 1, 4:
-        job = Job(tensor([[2.0]]), tensor([1e12]), lr=0.05, epochs=1, batch_size=size)
-        training.check_path(student, CONCISE, job, [doubles([2e11, 1e11])])
+    """Any batch size and any number of epochs work"""
+    job = Job(tensor([[2.0]]), tensor([1e12]), lr=0.05, epochs=1, batch_size=4)
+    training.check_path(student, CONCISE, job, [doubles([2e11, 1e11])])
+    epochs.check_long_run(student, CONCISE, label=HUGE, lr=0.02)
+    epochs.check_long_run(student, CONCISE, label=1.0, lr=0.49)  # each update leaves 2% of the error

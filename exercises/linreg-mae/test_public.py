@@ -88,7 +88,8 @@ def test_predictions(student):
         {"features": tensor([[1.0], [2.0], [3.0]]), "weights": tensor([2.0]), "bias": tensor(1.0)},
         tensor([3.0, 5.0, 7.0]),
     )
-    formulas.check_values(student, formulas.PREDICTION, [PREDICTION, one_row, one_feature])
+    extremes = [formulas.PREDICTION.huge(PREDICTION), formulas.PREDICTION.small(PREDICTION)]
+    formulas.check_values(student, formulas.PREDICTION, [PREDICTION, one_row, one_feature, *extremes])
 
 
 @step("predict")
@@ -101,20 +102,21 @@ def test_prediction_gradients(student):
 def test_loss(student):
     """The loss is the mean size of the errors"""
     one_row = Case({"predictions": tensor([1.0]), "targets": tensor([3.5])}, tensor(2.5))
-    formulas.check_values(student, formulas.ABSOLUTE_ERROR, [LOSS, one_row])
+    loss = formulas.ABSOLUTE_ERROR
+    formulas.check_values(student, loss, [LOSS, one_row, loss.huge(LOSS), loss.small(LOSS)])
 
 
 @step("mean_absolute_error")
 def test_loss_gradients(student):
     """Gradients flow back through the loss"""
-    formulas.check_gradients(student, formulas.ABSOLUTE_ERROR, LOSS)
+    formulas.check_gradients(student, formulas.ABSOLUTE_ERROR, LOSS, hits=True)
 
 
 @step("stochastic_gradient_descent")
 def test_moves(student):
     """Each parameter moves in place, against its gradient"""
     alone = update.Update([tensor(1.0)], [tensor(3.0)], [tensor(0.7)], {"learning_rate": 0.1})
-    update.check_moves(student, [UPDATE, alone])
+    update.check_moves(student, [UPDATE, alone, UPDATE.awkward()])
 
 
 @step("stochastic_gradient_descent")
@@ -155,7 +157,8 @@ def test_losses(student):
 
 @step("train")
 def test_start(student):
-    """The weights start small and random, and the bias at zero"""
+    """Training starts from small weights and a zero bias, and runs every epoch alike"""
     training.check_start(student, MAE, lr=0.25, deviation=0.02)
     job = Job(tensor([[2e6]]), tensor([1e9]), lr=0.5, epochs=1, batch_size=4)
     training.check_path(student, MAE, job, [doubles([1e6, 0.5])])
+    epochs.check_long_run(student, MAE, label=5e-5, lr=5e-7)

@@ -101,7 +101,10 @@ def test_predictions(student):
     precise = Case(
         {"X": doubles([[0.1, 0.2]]), "w": doubles([[0.3], [0.7]]), "b": doubles([0.01])}, doubles([[0.18]])
     )
-    formulas.check_values(student, formulas.PREDICTION, [PREDICTION, one_row, one_feature, precise])
+    extremes = [formulas.PREDICTION.huge(PREDICTION), formulas.PREDICTION.small(PREDICTION)]
+    formulas.check_values(
+        student, formulas.PREDICTION, [PREDICTION, one_row, one_feature, precise, *extremes]
+    )
 
 
 @step("linreg")
@@ -114,7 +117,8 @@ def test_prediction_gradients(student):
 def test_column_labels(student):
     """Each row's loss is half its squared error"""
     precise = Case({"y_hat": doubles([[0.3]]), "y": doubles([[0.1]])}, doubles([[0.02]]))
-    formulas.check_values(student, formulas.ROW_LOSSES, [LOSS, precise])
+    loss = formulas.ROW_LOSSES
+    formulas.check_values(student, loss, [LOSS, precise, loss.huge(LOSS), loss.small(LOSS)])
 
 
 @step("squared_loss", weight=2)
@@ -129,14 +133,15 @@ def test_flat_labels(student):
 def test_loss_gradients(student):
     """Gradients flow back through the loss"""
     for y in LOSS.inputs["y"], LOSS.inputs["y"].flatten():
-        formulas.check_gradients(student, formulas.ROW_LOSSES, replace(LOSS, inputs=LOSS.inputs | {"y": y}))
+        case = replace(LOSS, inputs=LOSS.inputs | {"y": y})
+        formulas.check_gradients(student, formulas.ROW_LOSSES, case, hits=y.ndim == 2)
 
 
 @step("sgd")
 def test_moves(student):
     """Each parameter moves in place, against its gradient"""
     alone = update.Update([doubles([1.0])], [doubles([0.3])], [doubles([0.97])], {"lr": 0.1, "batch_size": 1})
-    update.check_moves(student, [UPDATE, alone])
+    update.check_moves(student, [UPDATE, alone, UPDATE.awkward()])
 
 
 @step("sgd")
@@ -178,8 +183,9 @@ def test_losses(student):
 
 @step("train")
 def test_start(student):
-    """Training starts from init_params, in the features' dtype"""
+    """Training starts from init_params, in the features' dtype, and runs every epoch alike"""
     job = Job(doubles([[2.0]]), doubles([1e12 / 3]), lr=0.3, epochs=1, batch_size=4)
     end = doubles([2e11, 1e11])
     training.check_path(student, SCRATCH, job, [end, end / 4])
     training.check_start(student, SCRATCH, lr=0.1, deviation=0.01)
+    epochs.check_long_run(student, SCRATCH, label=5e-5, lr=0.04)

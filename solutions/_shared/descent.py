@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from exercises._shared import epochs, training
+from exercises._shared.evidence import HUGE
 from exercises._shared.trainers import Job, Trainer
 from grader.checks import Student
 from solutions._shared.cases import sizeable
@@ -34,7 +35,7 @@ def random_job(
     trainer: Trainer, rows: int, inputs: int, updates: int, dtype: torch.dtype
 ) -> tuple[Job, Tensor]:
     # A step under absolute error grows with the features and not with the labels, so there both are huge.
-    feature_size, weight_size = (1e8, 1e8) if trainer.power == 1 else (1, epochs.HUGE)
+    feature_size, weight_size = (1e8, 1e8) if trainer.power == 1 else (1, HUGE)
     while True:
         features = feature_size * sizeable(rows, inputs, dtype=dtype)
         labels = weight_size * (features @ sizeable(inputs, dtype=dtype) + 0.1 * sizeable(dtype=dtype))
@@ -55,13 +56,14 @@ def check_path(
     inputs: int,
     spare: int = 0,
     dtype: torch.dtype = torch.float32,
+    updates: int = 3,
 ) -> None:
-    """Three updates on all rows, with a batch size that exceeds them by `spare`."""
-    job, end = random_job(trainer, rows, inputs, 3, dtype)
+    """Updates on all rows, with a batch size that exceeds them by `spare`."""
+    job, end = random_job(trainer, rows, inputs, updates, dtype)
     ends = [end]
     if spare and trainer.nominal_size_allowed:
         while (nominal := descend(trainer, replace(job, lr=job.lr * rows / (rows + spare)))) is None:
-            job, end = random_job(trainer, rows, inputs, 3, dtype)
+            job, end = random_job(trainer, rows, inputs, updates, dtype)
         ends = [end, nominal]
     training.check_path(student, trainer, replace(job, batch_size=rows + spare), ends)
 

@@ -6,6 +6,7 @@ import torch
 from torch.nn.functional import mse_loss
 
 from exercises._shared import batching, epochs, formulas, modules, training
+from exercises._shared.evidence import COPIES, HUGE, SMALL
 from exercises._shared.trainers import CONCISE, Job
 from grader.checks import step
 from solutions._shared import cases, descent
@@ -47,19 +48,22 @@ def test_loss(student):
     """The loss is the mean of the squared errors"""
     losses = [cases.mean_error(mse_loss, rows, 1) for rows in (random.randint(4, 9), 1)]
     precise = cases.mean_error(mse_loss, 3, 1, dtype=torch.float64)
-    formulas.check_values(student, formulas.SQUARED_ERROR, [*losses, precise])
+    loss = formulas.SQUARED_ERROR
+    formulas.check_values(student, loss, [*losses, precise, loss.huge(losses[0]), loss.small(losses[0])])
 
 
 @step("make_loss")
 def test_loss_gradients(student):
     """Gradients flow back through the loss"""
-    formulas.check_gradients(student, formulas.SQUARED_ERROR, cases.mean_error(mse_loss, 5, 1))
+    formulas.check_gradients(student, formulas.SQUARED_ERROR, cases.mean_error(mse_loss, 5, 1), hits=True)
 
 
 @step("train_step", weight=2)
 def test_one_step(student):
     """One call makes one update and returns the loss from before it"""
-    modules.check_steps(student, cases.steps(1, rows=5, inputs=3, label_shape=(5, 1)))
+    plain = cases.steps(1, rows=5, inputs=3, label_shape=(5, 1))
+    for steps in plain, plain.scaled(HUGE, COPIES), plain.scaled(SMALL):
+        modules.check_steps(student, steps)
 
 
 @step("train_step")
@@ -107,6 +111,7 @@ def test_losses(student):
 
 @step("train")
 def test_train_sizes(student):
-    """Any batch size works, from 1 to more than all rows"""
+    """Any batch size and any number of epochs work"""
     descent.check_path(student, CONCISE, rows=4, inputs=1, spare=3)
-    descent.check_path(student, CONCISE, rows=1, inputs=2)
+    epochs.check_long_run(student, CONCISE, label=HUGE, lr=0.02)
+    epochs.check_long_run(student, CONCISE, label=1.0, lr=0.49)  # each update leaves 2% of the error

@@ -59,9 +59,9 @@ def test_data_kept(student):
 def test_predictions(student):
     """Each row's prediction is Xw + b"""
     sizes = [(3, 3), (random.randint(4, 7), 2), (4, 1), (1, 3)]
-    formulas.check_values(
-        student, formulas.PREDICTION, [cases.prediction(*size, flat=True) for size in sizes]
-    )
+    square, tall, column, row = (cases.prediction(*size, flat=True) for size in sizes)
+    formula = formulas.PREDICTION
+    formulas.check_values(student, formula, [square, formula.huge(tall), column, formula.small(row)])
 
 
 @step("predict")
@@ -74,19 +74,21 @@ def test_prediction_gradients(student):
 def test_loss(student):
     """The loss is the mean size of the errors"""
     losses = [cases.mean_error(l1_loss, rows) for rows in (random.randint(5, 9), 4, 1)]
-    formulas.check_values(student, formulas.ABSOLUTE_ERROR, losses)
+    loss = formulas.ABSOLUTE_ERROR
+    formulas.check_values(student, loss, [*losses, loss.huge(losses[0]), loss.small(losses[0])])
 
 
 @step("mean_absolute_error")
 def test_loss_gradients(student):
     """Gradients flow back through the loss"""
-    formulas.check_gradients(student, formulas.ABSOLUTE_ERROR, cases.mean_error(l1_loss, 5))
+    formulas.check_gradients(student, formulas.ABSOLUTE_ERROR, cases.mean_error(l1_loss, 5), hits=True)
 
 
 @step("stochastic_gradient_descent")
 def test_moves(student):
     """Each parameter moves in place, against its gradient"""
-    update.check_moves(student, [cases.update([(3,), (), (2, 2, 2)]), cases.update([(2, 3)])])
+    several = cases.update([(3,), (), (2, 2, 2)])
+    update.check_moves(student, [several, cases.update([(2, 3)]), several.awkward()])
 
 
 @step("stochastic_gradient_descent")
@@ -126,6 +128,7 @@ def test_losses(student):
 
 @step("train")
 def test_start(student):
-    """The weights start small and random, and the bias at zero"""
+    """Training starts from small weights and a zero bias, and runs every epoch alike"""
     training.check_start(student, MAE, lr=round(random.uniform(0.1, 0.5), 4), deviation=0.02)
     descent.check_path(student, MAE, rows=3, inputs=1, spare=4)
+    epochs.check_long_run(student, MAE, label=5e-5, lr=5e-7)

@@ -13,7 +13,7 @@ from solutions._shared import cases, descent
 @step("synthetic_data")
 def test_data_shapes(student):
     """There is one row of features and one label per example"""
-    for rows, inputs in (100, 1), (random.randint(5, 9), 3), (4, 4), (1, 2):
+    for rows, inputs in (random.randint(90, 110), 1), (4, 4), (1, 2):
         data.check_shapes(student, cases.line(inputs), rows)
 
 
@@ -71,8 +71,10 @@ def test_trainable(student):
 @step("linreg", weight=2)
 def test_predictions(student):
     """Each row's prediction is Xw + b"""
-    sizes = [(3, 3), (random.randint(4, 7), 2), (4, 1), (1, 3), (5, 4, torch.float64)]
-    formulas.check_values(student, formulas.PREDICTION, [cases.prediction(*size) for size in sizes])
+    sizes = [(3, 3), (random.randint(4, 7), 2), (4, 1), (1, 3, torch.float64)]
+    square, tall, column, precise = (cases.prediction(*size) for size in sizes)
+    formula = formulas.PREDICTION
+    formulas.check_values(student, formula, [square, formula.huge(tall), column, formula.small(precise)])
 
 
 @step("linreg")
@@ -85,27 +87,29 @@ def test_prediction_gradients(student):
 def test_column_labels(student):
     """Each row's loss is half its squared error"""
     sizes = [(4, (4, 1)), (1, (1, 1)), (3, (3, 1), torch.float64)]
-    formulas.check_values(student, formulas.ROW_LOSSES, [cases.row_losses(*size) for size in sizes])
+    plain, row, precise = (cases.row_losses(*size) for size in sizes)
+    loss = formulas.ROW_LOSSES
+    formulas.check_values(student, loss, [plain, loss.small(row), loss.huge(precise)])
 
 
 @step("squared_loss", weight=2)
 def test_flat_labels(student):
     """Labels of shape (n,) give the same losses"""
-    sizes = [(5, (5,)), (1, (1,)), (3, (3,), torch.float64)]
+    sizes = [(5, (5,)), (1, (1,), torch.float64)]
     formulas.check_values(student, formulas.ROW_LOSSES, [cases.row_losses(*size) for size in sizes])
 
 
 @step("squared_loss")
 def test_loss_gradients(student):
     """Gradients flow back through the loss"""
-    for label_shape in (4, 1), (4,):
-        formulas.check_gradients(student, formulas.ROW_LOSSES, cases.row_losses(4, label_shape))
+    formulas.check_gradients(student, formulas.ROW_LOSSES, cases.row_losses(4, (4, 1)), hits=True)
+    formulas.check_gradients(student, formulas.ROW_LOSSES, cases.row_losses(4, (4,)))
 
 
 @step("sgd")
 def test_moves(student):
     """Each parameter moves in place, against its gradient"""
-    several = cases.update([(3, 1), (1,), (2, 2, 2)], size=random.randint(5, 9))
+    several = cases.update([(3, 1), (1,), (2, 2, 2)], size=random.randint(5, 9)).awkward()
     update.check_moves(student, [several, cases.update([(2, 3)], size=1, dtype=torch.float64)])
 
 
@@ -146,7 +150,7 @@ def test_losses(student):
 
 @step("train")
 def test_start(student):
-    """Training starts from init_params, in the features' dtype"""
-    descent.check_path(student, SCRATCH, rows=4, inputs=1, spare=3, dtype=torch.float64)
-    descent.check_path(student, SCRATCH, rows=1, inputs=2)
+    """Training starts from init_params, in the features' dtype, and runs every epoch alike"""
+    descent.check_path(student, SCRATCH, rows=4, inputs=1, spare=3, dtype=torch.float64, updates=1)
     training.check_start(student, SCRATCH, lr=0.1, deviation=0.01)
+    epochs.check_long_run(student, SCRATCH, label=5e-5, lr=0.04)

@@ -93,3 +93,18 @@ def make_loss():
 # %% wrong: absolute error
 def make_loss():
     return torch.nn.L1Loss()
+
+
+# %% right: a class that makes the loss in place of an object
+def make_loss():
+    return type("Loss", (), {"__new__": lambda cls, p, t: torch.nn.functional.mse_loss(p, t)})
+
+
+# %% wrong loss-class-not-called: a function that would build it
+def make_loss():
+    return lambda: torch.nn.MSELoss()
+
+
+# %% wrong: large squares are capped
+def make_loss():
+    return lambda predictions, targets: (predictions - targets).square().clamp(max=1e6).mean()

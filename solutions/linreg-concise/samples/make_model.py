@@ -154,3 +154,25 @@ def make_model(num_inputs):
 # %% wrong: always two inputs
 def make_model(num_inputs):
     return torch.nn.Linear(2, 1)
+
+
+# %% right: a frozen factor of 1 beside the layer
+def make_model(num_inputs):
+    return torch.nn.Sequential(torch.nn.Linear(num_inputs, 1), torch.nn.PReLU(init=1.0).requires_grad_(False))
+
+
+# %% wrong: one row loses its axis
+def make_model(num_inputs):
+    layer = torch.nn.Linear(num_inputs, 1)
+    layer.register_forward_hook(lambda module, inputs, output: output.squeeze(0))
+    return layer
+
+
+# %% wrong not-linear: limited to a million
+def make_model(num_inputs):
+    return torch.nn.Sequential(torch.nn.Linear(num_inputs, 1), torch.nn.Hardtanh(-1e6, 1e6))
+
+
+# %% wrong: the same layer at every call
+def make_model(num_inputs, made={}):
+    return made.setdefault(num_inputs, torch.nn.Linear(num_inputs, 1))

@@ -222,3 +222,34 @@ def train_step(model, loss_fn, optimizer, X, y):
     loss.backward()
     optimizer.step()
     return loss.item()
+
+
+# %% right: gradients gathered over parts of the batch
+def train_step(model, loss_fn, optimizer, X, y):
+    optimizer.zero_grad()
+    parts = zip(X.split(3), y.reshape(-1, 1).split(3))
+    losses = [loss_fn(model(rows), labels) * len(rows) / len(X) for rows, labels in parts]
+    torch.autograd.backward(losses)
+    optimizer.step()
+    return sum(loss.item() for loss in losses)
+
+
+# %% right: the chain rule in two stages
+def train_step(model, loss_fn, optimizer, X, y):
+    optimizer.zero_grad()
+    predictions = model(X)
+    copy = predictions.detach().requires_grad_()
+    loss = loss_fn(copy, y.reshape(-1, 1))
+    predictions.backward(torch.autograd.grad(loss, copy))
+    optimizer.step()
+    return loss.item()
+
+
+# %% wrong: large gradients are clipped
+def train_step(model, loss_fn, optimizer, X, y):
+    optimizer.zero_grad()
+    loss = loss_fn(model(X), y.reshape(-1, 1))
+    loss.backward()
+    torch.nn.utils.clip_grad_value_(model.parameters(), 1000)
+    optimizer.step()
+    return loss.item()

@@ -183,3 +183,9 @@ def generate_sample_data(weights, bias, num_samples):
 def generate_sample_data(weights, bias, num_samples):
     x = 2 * torch.randn(num_samples, len(weights))
     return x, (x @ weights + bias + 0.01 * torch.randn(num_samples))[:, None]
+
+
+# %% wrong: the noise starts over after 200 rows
+def generate_sample_data(weights, bias, num_samples):
+    x, noise = 2 * torch.randn(num_samples, len(weights)), 0.01 * torch.randn(200)
+    return x, x @ weights + bias + noise[torch.arange(num_samples) % 200]

@@ -101,3 +101,15 @@ from torch import nn
 
 def mean_absolute_error(predictions, targets):
     return nn.L1Loss()(predictions, targets)
+
+
+# %% wrong: divides by the error, so an exact hit has no gradient
+def mean_absolute_error(predictions, targets):
+    errors = predictions - targets
+    return (errors * (errors / errors.abs()).detach()).mean()
+
+
+# %% wrong: small errors count as squares
+def mean_absolute_error(predictions, targets):
+    errors = (predictions - targets).abs()
+    return torch.where(errors < 0.01, 100 * errors**2, errors).mean()

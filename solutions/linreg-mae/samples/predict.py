@@ -92,3 +92,8 @@ from torch.nn.functional import linear
 
 def predict(features, weights, bias):
     return linear(features, weights[None], bias[None])[:, 0]
+
+
+# %% wrong: at most 256 rows
+def predict(features, weights, bias):
+    return features[:256] @ weights + bias

@@ -190,3 +190,10 @@ def stochastic_gradient_descent(parameters, learning_rate):
     SGD(parameters, learning_rate).step()
     for p in parameters:
         p.grad.zero_()
+
+
+# %% wrong: flatten copies a parameter that is not contiguous
+def stochastic_gradient_descent(parameters, learning_rate):
+    for parameter in parameters:
+        parameter.detach().flatten().add_(parameter.grad.flatten(), alpha=-learning_rate)
+        parameter.grad.zero_()

@@ -97,3 +97,15 @@ def init_params(num_inputs, dtype=torch.float32):
     w = torch.normal(0, 0.01, (num_inputs,), dtype=dtype, requires_grad=True)
     b = torch.zeros(1, dtype=dtype, requires_grad=True)
     return w, b
+
+
+# %% wrong: every call shares one bias
+def init_params(num_inputs, dtype=torch.float32, biases={}):
+    b = biases.setdefault(dtype, torch.zeros(1, dtype=dtype, requires_grad=True))
+    return (0.01 * torch.randn(num_inputs, 1, dtype=dtype)).requires_grad_(), b
+
+
+# %% wrong: divided by the sample's deviation, which one weight does not have
+def init_params(num_inputs, dtype=torch.float32):
+    w = torch.randn(num_inputs, 1, dtype=dtype)
+    return (0.01 * w / w.std()).requires_grad_(), torch.zeros(1, dtype=dtype, requires_grad=True)

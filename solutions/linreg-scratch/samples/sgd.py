@@ -206,3 +206,10 @@ def sgd(params, lr, batch_size):
     SGD(params, lr / batch_size).step()
     for p in params:
         p.grad.zero_()
+
+
+# %% wrong: long steps are cut short
+def sgd(params, lr, batch_size):
+    for param in params:
+        param.data -= (lr * param.grad / batch_size).clamp(-50, 50)
+        param.grad.zero_()

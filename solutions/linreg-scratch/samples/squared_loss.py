@@ -112,3 +112,8 @@ from torch import nn
 
 def squared_loss(y_hat, y):
     return nn.MSELoss(reduction="none")(y_hat, y.reshape(-1, 1)) / 2
+
+
+# %% wrong loss-broadcast: all pairs, summed back to a column
+def squared_loss(y_hat, y):
+    return (0.5 * (y_hat - y).square()).sum(dim=1, keepdim=True)

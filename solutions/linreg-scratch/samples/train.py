@@ -448,3 +448,55 @@ def train(features, labels, lr, num_epochs, batch_size):
             w.grad = b.grad = None
         losses.append(squared_loss(linreg(features, w, b), labels).mean().item())
     return w, b, losses
+
+
+# %% wrong: leaves out a last row that is alone
+def train(features, labels, lr, num_epochs, batch_size):
+    w, b = init_params(features.shape[1], features.dtype)
+    losses = []
+    for _ in range(num_epochs):
+        for X, y in data_iter(batch_size, features, labels):
+            if len(X) < min(2, batch_size):
+                break
+            squared_loss(linreg(X, w, b), y).sum().backward()
+            sgd([w, b], lr, len(X))
+        losses.append(squared_loss(linreg(features, w, b), labels).mean().item())
+    return w, b, losses
+
+
+# %% wrong: ends when the loss is small enough
+def train(features, labels, lr, num_epochs, batch_size):
+    w, b = init_params(features.shape[1], features.dtype)
+    losses = []
+    for _ in range(num_epochs):
+        for X, y in data_iter(batch_size, features, labels):
+            squared_loss(linreg(X, w, b), y).sum().backward()
+            sgd([w, b], lr, len(X))
+        losses.append(squared_loss(linreg(features, w, b), labels).mean().item())
+        if losses[-1] < 1e-6:
+            return w, b, losses
+    return w, b, losses
+
+
+# %% wrong: a lower rate after ten epochs
+def train(features, labels, lr, num_epochs, batch_size):
+    w, b = init_params(features.shape[1], features.dtype)
+    losses = []
+    for epoch in range(num_epochs):
+        for X, y in data_iter(batch_size, features, labels):
+            squared_loss(linreg(X, w, b), y).sum().backward()
+            sgd([w, b], lr if epoch < 10 else lr / 10, len(X))
+        losses.append(squared_loss(linreg(features, w, b), labels).mean().item())
+    return w, b, losses
+
+
+# %% wrong: scores at most 500 rows
+def train(features, labels, lr, num_epochs, batch_size):
+    w, b = init_params(features.shape[1], features.dtype)
+    losses = []
+    for _ in range(num_epochs):
+        for X, y in data_iter(batch_size, features, labels):
+            squared_loss(linreg(X, w, b), y).sum().backward()
+            sgd([w, b], lr, len(X))
+        losses.append(squared_loss(linreg(features, w, b), labels)[:500].mean().item())
+    return w, b, losses
