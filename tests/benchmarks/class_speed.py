@@ -105,7 +105,7 @@ def main():
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--peers", type=os.path.abspath, help="the Python that has nbgrader and otter-grader")
     parser.add_argument("--size", type=int, default=200)
-    parser.add_argument("--sample", type=int, default=30, help="how many notebooks the peers are timed on")
+    parser.add_argument("--sample", type=int, default=40, help="how many notebooks the peers are timed on")
     args = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as folder:
