@@ -57,6 +57,15 @@ def first(folder, count):
     return sample
 
 
+def time_peer(python, tool, folder):
+    """Kernels that start side by side sometimes pick the same port. Such a run is thrown away."""
+    command = [python, HERE / "peers.py", "--tool", tool, "--jobs", str(CORES), folder]
+    for _ in range(2):
+        with suppress(subprocess.CalledProcessError):
+            return json.loads(subprocess.check_output(command))
+    return json.loads(subprocess.check_output(command))
+
+
 def compare(root, assignment, kind, args):
     folder = write_class(root / f"{assignment}-{kind}", assignment, kind, args.size)
     headline = (assignment, kind) == ("linreg-scratch", "right")
@@ -73,19 +82,10 @@ def compare(root, assignment, kind, args):
         )
         print(f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; all is {each / floor:.2f}x")
     for tool in ("nbgrader", "otter") if args.peers and assignment == "linreg-scratch" else ():
-        command = [
-            args.peers,
-            HERE / "peers.py",
-            "--tool",
-            tool,
-            "--jobs",
-            str(CORES),
-            first(folder, args.sample),
-        ]
-        peer = json.loads(subprocess.check_output(command))
+        peer = time_peer(args.peers, tool, first(folder, args.sample if headline else args.sample // 2))
         theirs = peer["submissions"] / peer["seconds"]
         full = list(peer["scores"].values()).count(peer["max_score"])
-        facts = f"{peer['version']}, full marks to {full} of {args.sample}"
+        facts = f"{peer['version']}, full marks to {full} of {peer['submissions']}"
         print(f"  {tool:9} {theirs:6.2f}/s  {facts}; grader is {rate / theirs:.1f}x")
 
 
