@@ -79,6 +79,10 @@ WORK = {name: source for name, (_, source) in ONLY.items()} | {
     "thief": script(init_params=STEALS_LATER_STEP, train=None),
     "does-nothing": script(**{step: f"def {step}(*args, **kwargs):\n    return None" for step in STEPS}),
     "right": script(),
+    "clash": script(
+        init_params=RIGHT["init_params"].replace("    return", "    w.tag = 1\n    return"),
+        linreg=preceded("linreg", "assert not hasattr(w, 'tag')"),
+    ),
 }
 
 
@@ -95,6 +99,11 @@ def test_only_the_faulty_step_loses_points(run, name):
 def test_the_report_says_what_stood_in(run):
     assert step_of(run.results["wrong"], "train")["stand_ins"] == ["linreg"]
     assert step_of(run.results["loop-makes-up-for-sgd"], "train")["stand_ins"] == []
+
+
+def test_steps_that_pass_alone_and_fail_together_do_not_cost_train(run):
+    assert run.results["clash"]["score"] == 100
+    assert "linreg" in step_of(run.results["clash"], "train")["stand_ins"]
 
 
 def test_a_wrong_train_is_told_its_own_mistake(run):

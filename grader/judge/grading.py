@@ -123,8 +123,21 @@ class _Grading:
             result.status, result.waits_for, result.checks = "blocked", faulty, []
             return
         self._score(result)
+        if reference and result.status == "failed" and own and not own.stopped:
+            self._acquit_if_right_with_reference(result, reference, used)
         if result.status != "failed" or not self._blame_signature(result):
-            self._name_mistakes(result, offered)
+            self._name_mistakes(result, [] if result.status == "passed" else offered)
+
+    def _acquit_if_right_with_reference(
+        self, result: StepResult, reference: Program, used: list[str]
+    ) -> None:
+        """Steps that each pass their checks can still fail together, which is no fault of their caller."""
+        every = [other for other in used if may_stand_in(reference, other, result.id)]
+        if every != result.stand_ins:
+            checks, _ = follow_through(self.runner, reference, result.id, every, [])
+            if all(check.status == "passed" for check in checks):
+                result.checks, result.stand_ins = checks, every
+                self._score(result)
 
     def _score(self, result: StepResult) -> None:
         statuses = {check.status for check in result.checks}
