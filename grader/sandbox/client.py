@@ -1,5 +1,6 @@
 """The judge's side of one sandbox: sends requests, and enforces the limits from outside."""
 
+import os
 import random
 import re
 import selectors
@@ -61,8 +62,7 @@ class Sandbox:
         if cause in ("time", "memory", "disk") and not line:
             with suppress(OSError):
                 self.process.interrupt()
-            self.selector.modify(self.process.channel, selectors.EVENT_READ)
-            self.selector.select(2)  # it ends once it has written its traceback
+            self._await_last_words()
         self.alive = False
         status = self.process.kill(True)
         if cause == "crash":
@@ -97,6 +97,15 @@ class Sandbox:
                 self._enforce_limits(answered=reply is not None)
             if reply is not None:
                 return reply
+
+    def _await_last_words(self) -> None:
+        """Until its traceback has stopped growing, or for 2 s if it writes none."""
+        size = 0
+        for _ in range(40):
+            time.sleep(LOOK_EVERY)
+            earlier, size = size, os.fstat(self.process.last_words.fileno()).st_size
+            if 0 < size == earlier:
+                return
 
     def _send(self, unsent: memoryview) -> memoryview:
         """Sends what fits, and returns the rest: the sandbox may never read, so this must not block."""

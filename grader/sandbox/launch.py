@@ -56,7 +56,7 @@ class Process:
     channel: socket.socket
     scratch: Path
     last_words: IO[bytes]
-    interrupt: Callable[[], None]  # makes it write its traceback, and end
+    interrupt: Callable[[], None]  # makes it write its traceback
     kill: Callable[[bool], int]  # returns its exit status, if asked to wait for that
 
 
