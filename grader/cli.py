@@ -112,8 +112,8 @@ def build(args: Arguments) -> int:
 def verify(args: Arguments) -> int:
     from grader.author.verify import verify
 
-    sound = [verify(each, args.seeds, args.jobs, args.reference_only) for each in _assignments(args)]
-    return DONE if all(sound) else FOUND_SOMETHING
+    sound = verify(_assignments(args), args.seeds, args.jobs, args.reference_only)
+    return DONE if sound else FOUND_SOMETHING
 
 
 def new(args: Arguments) -> int:

@@ -49,14 +49,25 @@ class Finding:
     text: str
 
 
-def verify(assignment: Assignment, seeds: int, jobs: int, reference_only: bool) -> bool:
+def verify(assignments: list[Assignment], seeds: int, jobs: int, reference_only: bool) -> bool:
+    """The problems of all assignments come last, where the end of a CI log shows them."""
+    console = Console(markup=False, highlight=False, emoji=False)
+    findings = [one for each in assignments for one in _examine(each, seeds, jobs, reference_only, console)]
+    for finding in findings:
+        console.print(plain(f"{finding.where}\n    {finding.text}"), soft_wrap=True)
+    console.print(f"Problems: {len(findings) or 'none'}. Seeds: {seeds}.")
+    return not findings
+
+
+def _examine(
+    assignment: Assignment, seeds: int, jobs: int, reference_only: bool, console: Console
+) -> list[Finding]:
     blank = skeletons(assignment)
     refuse_unknown_ids(assignment)
     samples = [] if reference_only else load_samples(assignment)
     cases = _cases(assignment, blank, samples)
     findings = [] if reference_only else [*_stale(assignment, blank), *_gaps(assignment, samples)]
     findings += _grade(assignment, cases[:1] if reference_only else cases, seeds, jobs)
-    console = Console(markup=False, highlight=False, emoji=False)
     claims = [REFERENCE] if reference_only else [REFERENCE, SKELETON, IDLE, CURRENT]
     overview = Table(plain(assignment.name), "")
     for claim in claims:
@@ -64,10 +75,7 @@ def verify(assignment: Assignment, seeds: int, jobs: int, reference_only: bool) 
     console.print(overview)
     if not reference_only:
         console.print(_step_table(assignment, samples, findings))
-    for finding in findings:
-        console.print(plain(f"{finding.where}\n    {finding.text}"), soft_wrap=True)
-    console.print(f"Problems: {len(findings) or 'none'}. Seeds: {seeds}.")
-    return not findings
+    return findings
 
 
 def _cases(assignment: Assignment, blank: dict[Path, str], samples: list[Sample]) -> list[Case]:
