@@ -85,6 +85,8 @@ def collect(
         passes.append((batches, modified, bare))
         if modified and layout != "loader":
             X, y = features.clone(), labels.clone()
+        if len(batches) == most and len(passes) > 1:
+            break  # more endless passes would show nothing new, and could turn the verdict into a timeout
     return passes
 
 

@@ -135,7 +135,8 @@ class Sandbox:
                 cpu, memory, status = self._cpu(), self.watched.memory_info().rss, self.watched.status()
         except psutil.Error:
             return  # it has ended, which the channel shows next
-        used, self.cpu = cpu - self.cpu, cpu
+        # When a virtual machine is paused, the process that was running can be charged for the whole pause.
+        used, self.cpu = min(cpu - self.cpu, self.waited), cpu
         # Only Linux tells sleep from waiting; and a sandbox that has answered sleeps on the judge's time.
         share = 0 if answered else IDLE_SHARE.get(status, 1) if sys.platform == "linux" else 1
         self.spent += max(used, share * self.waited)
@@ -158,9 +159,8 @@ class Sandbox:
 
     def _cpu(self) -> float:
         try:
-            if (
-                sys.platform == "linux"
-            ):  # the clock that clock_getcpuclockid(3) names: exact, and quick to read
+            if sys.platform == "linux":
+                # The clock that clock_getcpuclockid(3) names: exact, and quick to read.
                 return time.clock_gettime(~self.process.pid << 3 | 2)
             return sum(self.watched.cpu_times()[:2])
         except (OSError, psutil.Error):
