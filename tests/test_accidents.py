@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from answers import STEPS, first_failure, line_of, not_passed, preceded, script, step_of
+from answers import RIGHT, STEPS, first_failure, line_of, not_passed, preceded, script, step_of
 from conftest import ROOT
 
 # The code that opens the answer, and what the report must say. The line that is to be named ends in "# here".
@@ -72,6 +72,11 @@ WORK["grad-off-hides-nothing"] = script(
     synthetic_data=preceded("synthetic_data", "torch.set_grad_enabled(False)"),
     sgd="def sgd(params, lr, n):\n    for p in params:\n        p -= lr * p.grad / n; p.grad = None",
 )
+WORK["uninitialised"] = script(init_params=RIGHT["init_params"].replace("torch.zeros", "torch.empty"))
+WORK["left-to-chance"] = script(
+    init_params=preceded("init_params", "import numpy; print(numpy.random.default_rng().random())"),
+    train=preceded("train", "print(torch.linalg.lstsq(torch.tensor([[0.0, 1]] * 5), torch.ones(5, 1)).rank)"),
+)
 NOTEBOOK = {
     "nbformat": 4,
     "nbformat_minor": 4,
@@ -121,6 +126,18 @@ def test_output_is_an_excerpt(results):
 )
 def test_a_wrong_step_fails_alone(results, name, step):
     assert not_passed(results[name]) == [step]
+
+
+def test_memory_that_was_never_set_does_not_pass_for_zeros(results):
+    assert not_passed(results["uninitialised"]) == ["init_params"]
+    assert first_failure(results["uninitialised"], "init_params")["actual"] == "nan"
+
+
+def test_the_same_code_gives_the_same_result_in_another_run(results, grade_class):
+    again = grade_class({"left-to-chance.py": WORK["left-to-chance"]}).results["left-to-chance"]
+    assert again["steps"] == results["left-to-chance"]["steps"]
+    printed = step_of(again, "init_params")["output"].split()
+    assert len(set(printed)) == len(printed) > 1  # and yet each new generator draws other numbers
 
 
 def test_a_hang_is_waited_for_once_and_placed_in_its_cell(results):

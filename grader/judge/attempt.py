@@ -11,8 +11,8 @@ from grader.intake.program import Program
 from grader.judge.suite import Check
 from grader.result import CheckResult
 from grader.sandbox.client import Sandbox, Stopped
+from grader.sandbox.libraries import seed_everything
 from grader.sandbox.wire import Load, Preload, clean
-from grader.sandbox.worker import seed_everything
 
 IMPORT_SECONDS = 20
 STOPS = {

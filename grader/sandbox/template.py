@@ -65,11 +65,11 @@ def serve_once() -> NoReturn:
 def _warm(settings: Settings) -> None:
     gc.disable()  # collecting during the imports finds nothing, and takes a tenth of their time
     _fonts.prepare(Path(settings.folder).parent)
-    from grader.sandbox import rehearsal, worker
+    from grader.sandbox import libraries, rehearsal
 
     for module in settings.warm:
         importlib.import_module(module)
-    worker.adapt_libraries()
+    libraries.adapt_libraries()
     with redirect_stdout(sys.stdout), redirect_stderr(sys.stderr):  # a worker takes both over
         rehearsal.rehearse()
     _fonts.install()

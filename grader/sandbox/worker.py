@@ -7,17 +7,15 @@ import io
 import marshal
 import os
 import pkgutil
-import random
 import socket
 import sys
 import types
-import warnings
 from typing import Any, NoReturn
 
-import numpy.random
 import torch
 
 from grader.sandbox import namespace, wire
+from grader.sandbox.libraries import seed_everything
 from grader.sandbox.values import pack, unpack
 from grader.sandbox.wire import BadData, Load, Preload, Probe, Problem, Reply, Run
 
@@ -97,28 +95,6 @@ def serve(channel: socket.socket, last_words: int) -> NoReturn:
         request = wire.decode_request(requests.read(*wire.HEADER.unpack(header)))
         channel.sendall(wire.frame(worker.answer(request)))
     _exit(0)
-
-
-def seed_everything(seed: int) -> None:
-    random.seed(seed)
-    numpy.random.seed(seed % 2**32)
-    torch.default_generator.manual_seed(seed)
-
-
-def adapt_libraries() -> None:
-    """A sandbox has one process and one thread. Asking for more is no mistake, so it is ignored."""
-    iterate = torch.utils.data.DataLoader.__iter__
-
-    def iterate_here(self: Any) -> Any:
-        self.num_workers = self.timeout = 0
-        return iterate(self)
-
-    def show_warning(message: object, category: type[Warning], *where: object) -> None:
-        print(f"{category.__name__}: {message}")
-
-    torch.utils.data.DataLoader.__iter__ = iterate_here  # type: ignore[method-assign]
-    torch.set_num_threads = lambda count: None  # type: ignore[assignment]
-    warnings.showwarning = show_warning  # type: ignore[assignment]
 
 
 def _rebuild(probe: Probe) -> types.FunctionType:

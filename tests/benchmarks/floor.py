@@ -13,7 +13,7 @@ os.environ.update(OMP_NUM_THREADS="1", MPLBACKEND="Agg")
 
 from grader.course import BUNDLED, load_assignment
 from grader.judge import grading, runner
-from grader.sandbox import worker
+from grader.sandbox import libraries, worker
 from grader.sandbox.wire import Load
 
 spent = 0.0
@@ -53,7 +53,7 @@ class NoSandbox:
 def main(name, folder):
     global spent
     runner.Sandbox = NoSandbox
-    worker.adapt_libraries()
+    libraries.adapt_libraries()
     judge = grading.Judge(load_assignment(BUNDLED, name), None, hidden=True)
     paths = sorted(Path(folder).iterdir())
     for batch in (paths[:3], paths):  # the first only warms up

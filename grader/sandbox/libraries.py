@@ -1,0 +1,47 @@
+"""Sets Python and its libraries up for a sandbox, so that the same code always gives the same result."""
+
+import random
+import warnings
+from typing import Any
+
+import numpy.random
+import torch
+
+_entropy = random.Random()  # in place of the system's
+
+
+def seed_everything(seed: int) -> None:
+    random.seed(seed)
+    _entropy.seed(seed + 1)
+    numpy.random.seed(seed % 2**32)
+    torch.default_generator.manual_seed(seed)
+
+
+def adapt_libraries() -> None:
+    _leave_nothing_to_chance()
+    _keep_to_one_thread()
+    warnings.showwarning = _show_warning
+
+
+def _leave_nothing_to_chance() -> None:
+    # torch.empty then gives NaN, and not what the memory last held, which torch.linalg.lstsq reads too.
+    # The public switch would import torch's compiler, which takes a second.
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    # What a generator without a seed, such as default_rng(), draws one from.
+    vars(numpy.random.bit_generator)["randbits"] = _entropy.getrandbits
+
+
+def _keep_to_one_thread() -> None:
+    """Asking for more threads or processes is no mistake, so it is ignored."""
+    iterate = torch.utils.data.DataLoader.__iter__
+
+    def iterate_here(self: Any) -> Any:
+        self.num_workers = self.timeout = 0
+        return iterate(self)
+
+    torch.utils.data.DataLoader.__iter__ = iterate_here  # type: ignore[method-assign]
+    torch.set_num_threads = lambda count: None  # type: ignore[assignment]
+
+
+def _show_warning(message: object, category: type[Warning], *where: object, **more: object) -> None:
+    print(f"{category.__name__}: {message}")
