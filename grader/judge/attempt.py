@@ -63,6 +63,7 @@ def attempt(
     checks: list[Check],
     seconds: float,
     seed: int,
+    until_failure: bool,
 ) -> Attempt:
     outcome = Attempt(student)
     for index, check in enumerate(checks):
@@ -82,7 +83,7 @@ def attempt(
                 outcome.stopped = error
             elif isinstance(error, Raised) and not error.line or not isinstance(error, AssertionError):
                 outcome.suspects[index] = error
-            if not (student.loaded and sandbox.alive):
+            if until_failure or not (student.loaded and sandbox.alive):
                 outcome.checks += [CheckResult(later.title, "skipped") for later in checks[index + 1 :]]
                 break
     return outcome

@@ -1,5 +1,7 @@
 """One mistake costs once: a step runs again, with the reference in place of the faulty steps it uses."""
 
+from collections.abc import Iterator
+
 from grader.intake.program import Program
 from grader.judge import signatures
 from grader.judge.runner import Runner
@@ -20,22 +22,8 @@ def follow_through(
 
     Only verdicts and mistake ids leave the run: any text or number could carry the reference out.
     """
-    pairs = {
-        name: (runner.program.answers[name].signature, reference.answers[name].signature) for name in faulty
-    }
     runs = []
-    # Where parameters are in another order, the caller may follow either theirs or the exercise's.
-    for by_name in (
-        (False, True) if any(signatures.is_reordered(*pair) for pair in pairs.values()) else (False,)
-    ):
-        stand_ins = {
-            name: StandIn(
-                reference.plan(name),
-                signatures.parameter_map(theirs, wanted, by_name),
-                theirs.text if theirs else "",
-            )
-            for name, (theirs, wanted) in pairs.items()
-        }
+    for stand_ins in _fittings(runner.program, reference, faulty):
         runs.append(runner.attempt_with(step, stand_ins))
         if runs[-1].passed or runs[-1].timed_out:
             break
@@ -51,3 +39,25 @@ def follow_through(
         for verdict, check in zip(better, run.checks, strict=True)
     ]
     return verdicts, run.offered
+
+
+def is_right_with(
+    runner: Runner, reference: Program, step: str, others: list[str], own: list[CheckResult]
+) -> bool:
+    """Whether the step passes every check with the reference in place of these others."""
+    return any(runner.passes_with(step, each, own) for each in _fittings(runner.program, reference, others))
+
+
+def _fittings(program: Program, reference: Program, steps: list[str]) -> Iterator[dict[str, StandIn]]:
+    """Where parameters are in another order, the caller may follow either theirs or the exercise's."""
+    pairs = {name: (program.answers[name].signature, reference.answers[name].signature) for name in steps}
+    reordered = any(signatures.is_reordered(*pair) for pair in pairs.values())
+    for by_name in (False, True) if reordered else (False,):
+        yield {
+            name: StandIn(
+                reference.plan(name),
+                signatures.parameter_map(theirs, wanted, by_name),
+                theirs.text if theirs else "",
+            )
+            for name, (theirs, wanted) in pairs.items()
+        }

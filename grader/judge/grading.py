@@ -9,7 +9,7 @@ from grader.files import digest
 from grader.intake.loader import load
 from grader.intake.program import Answer, Program
 from grader.judge import signatures
-from grader.judge.follow_through import follow_through, may_stand_in
+from grader.judge.follow_through import follow_through, is_right_with, may_stand_in
 from grader.judge.outcomes import make_result, unreadable
 from grader.judge.runner import Runner
 from grader.judge.suite import collect
@@ -133,11 +133,10 @@ class _Grading:
     ) -> None:
         """Steps that each pass their checks can still fail together, which is no fault of their caller."""
         every = [other for other in used if may_stand_in(reference, other, result.id)]
-        if every != result.stand_ins:
-            checks, _ = follow_through(self.runner, reference, result.id, every, [])
-            if all(check.status == "passed" for check in checks):
-                result.checks, result.stand_ins = checks, every
-                self._score(result)
+        if every != result.stand_ins and is_right_with(self.runner, reference, result.id, every, result.checks):
+            result.checks = [CheckResult(check.title, "passed") for check in result.checks]
+            result.stand_ins = every
+            self._score(result)
 
     def _score(self, result: StepResult) -> None:
         statuses = {check.status for check in result.checks}

@@ -7,7 +7,7 @@ import msgspec
 
 from grader.checks import Student
 from grader.course import Assignment
-from grader.intake.program import Program, Statement
+from grader.intake.program import Program
 from grader.judge.attempt import Attempt, attempt
 from grader.judge.suite import Check, describe_fault
 from grader.result import CheckResult
@@ -32,33 +32,34 @@ class Runner:
 
     def __post_init__(self) -> None:
         self.plans = {step: self.program.plan(step) for step in self.assignment.steps}
+        self.plots = any("matplotlib" in part.source for plan in self.plans.values() for part in plan)
         # The seed covers all that can run, so no output copied from a report survives a change of the code.
         seed = hashlib.sha256(msgspec.msgpack.encode((self.secret, self.plans))).digest()
-        self.seed, self.sandbox_seed = (
-            int.from_bytes(seed[:7]),
-            int.from_bytes(hashlib.sha256(seed).digest()[:7]),
-        )
+        self.seed = int.from_bytes(seed[:7])
+        self.sandbox_seed = int.from_bytes(hashlib.sha256(seed).digest()[:7])
 
     def attempt(self, step: str) -> Attempt:
         """Steps share a sandbox while they pass, but only a timeout counts as a failure in a used one."""
-        fresh = self.sandbox is None
-        outcome = self._run(step, self.program, self.plans[step], {}, sealed=False)
-        if not (outcome.passed or fresh or outcome.timed_out):
+        used = self.sandbox is not None
+        outcome = self._run(step, self.program, {}, self.checks[step], until_failure=used)
+        if used and not (outcome.passed or outcome.timed_out):
             return self.attempt(step)
         return self._with_broken_checks_marked(step, outcome)
 
     def attempt_with(self, step: str, stand_ins: dict[str, StandIn]) -> Attempt:
-        plan = self.program.plan(step, frozenset(stand_ins))
-        return self._with_broken_checks_marked(
-            step, self._run(step, self.program, plan, stand_ins, sealed=True)
-        )
+        outcome = self._run(step, self.program, stand_ins, self.checks[step])
+        return self._with_broken_checks_marked(step, outcome)
+
+    def passes_with(self, step: str, stand_ins: dict[str, StandIn], earlier: list[CheckResult]) -> bool:
+        """The checks that failed `earlier` go first, since one failure settles it."""
+        pairs = sorted(zip(self.checks[step], earlier, strict=True), key=lambda p: p[1].status == "passed")
+        return self._run(step, self.program, stand_ins, [p[0] for p in pairs], until_failure=True).passed
 
     def earned(self, step: str, results: list[CheckResult]) -> float:
         """The share of the step's points."""
         weights = [check.weight for check in self.checks[step]]
-        return sum(w for w, check in zip(weights, results, strict=True) if check.status == "passed") / sum(
-            weights
-        )
+        passed = (w for w, check in zip(weights, results, strict=True) if check.status == "passed")
+        return sum(passed) / sum(weights)
 
     def discard_sandbox(self) -> None:
         sandbox, self.sandbox = self.sandbox, None
@@ -66,17 +67,24 @@ class Runner:
             sandbox.close()
 
     def _run(
-        self, step: str, program: Program, plan: list[Statement], stand_ins: dict[str, StandIn], sealed: bool
+        self,
+        step: str,
+        program: Program,
+        stand_ins: dict[str, StandIn],
+        checks: list[Check],
+        until_failure: bool = False,
     ) -> Attempt:
-        """A sealed run holds code of the reference, so its sandbox serves nothing else."""
+        # A sealed run holds code of the reference, so its sandbox serves nothing else.
+        sealed = bool(stand_ins) or program is not self.program
+        plan = program.plan(step, frozenset(stand_ins)) if sealed else self.plans[step]
         if sealed:
             self.discard_sandbox()
-        self.sandbox = self.sandbox or Sandbox(self.launcher, self.assignment.memory_mb, sealed)
+        self.sandbox = self.sandbox or Sandbox(self.launcher, self.assignment.memory_mb, sealed, self.plots)
         signature = program.answers[step].signature
         student = Student(self.sandbox, program, signature.positional if signature else ())
         load = Load(step, plan, stand_ins, self.sandbox_seed)
         seconds = self.assignment.steps[step].seconds * self.limit_share
-        outcome = attempt(self.sandbox, student, program, load, self.checks[step], seconds, self.seed)
+        outcome = attempt(self.sandbox, student, program, load, checks, seconds, self.seed, until_failure)
         if sealed or not outcome.passed:
             self.discard_sandbox()
         return outcome
@@ -85,7 +93,7 @@ class Runner:
         """A check that raised is at fault only if it does not pass the reference either."""
         if not (outcome.suspects and self.reference):
             return outcome
-        control = self._run(step, self.reference, self.reference.plan(step), {}, sealed=True)
+        control = self._run(step, self.reference, {}, self.checks[step])
         for index in outcome.suspects:
             if control.checks[index].status != "passed":
                 check, error = self.checks[step][index], control.suspects.get(index)

@@ -34,8 +34,8 @@ class Stopped(BaseException):
 
 
 class Sandbox:
-    def __init__(self, launcher: Launcher, memory_mb: int, sealed: bool) -> None:
-        self.process, self.alive, self.next_look = launcher.start(sealed), True, LOOK_EVERY
+    def __init__(self, launcher: Launcher, memory_mb: int, sealed: bool, plots: bool) -> None:
+        self.process, self.alive, self.next_look = launcher.start(sealed, plots), True, LOOK_EVERY
         self.process.channel.setblocking(False)
         self.selector = selectors.SelectSelector() if sys.platform == "win32" else selectors.PollSelector()
         self.selector.register(self.process.channel, selectors.EVENT_READ)

@@ -69,13 +69,13 @@ class Forker:
         with theirs:
             self.template = _interpreter("serve_forks", settings.folder, theirs.fileno(), self.log)
         self.control.send(msgspec.json.encode(settings))
-        self.line: socket.socket | None = None
+        self.lines: dict[bool, socket.socket] = {}  # to the keepers, by whether they have pyplot ready
 
-    def start(self, sealed: bool) -> Process:
+    def start(self, sealed: bool, plots: bool) -> Process:
         channel, theirs = socket.socketpair()
         last_words = tempfile.TemporaryFile()  # noqa: SIM115
         try:
-            line = self.line = self.line or self._call_keeper()
+            line = self.lines[plots] = self.lines.get(plots) or self._call_keeper(plots)
             with theirs:
                 socket.send_fds(
                     line, [b"sealed" if sealed else b"plain"], [theirs.fileno(), last_words.fileno()]
@@ -93,10 +93,10 @@ class Forker:
 
         return Process(pid, channel, Path(folder), last_words, lambda: os.kill(pid, signal.SIGUSR1), kill)
 
-    def _call_keeper(self) -> socket.socket:
+    def _call_keeper(self, plots: bool) -> socket.socket:
         line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            socket.send_fds(self.control, [b"keeper"], [theirs.fileno()])
+            socket.send_fds(self.control, [b"plots" if plots else b"plain"], [theirs.fileno()])
         return line
 
     def close(self) -> None:
@@ -105,8 +105,8 @@ class Forker:
         self.template.wait()
         self.control.close()
         self.log.close()
-        if self.line:
-            self.line.close()
+        for line in self.lines.values():
+            line.close()
 
 
 class Spawner:
@@ -116,7 +116,7 @@ class Spawner:
         self.settings = settings
         self.spare = self._spawn()
 
-    def start(self, sealed: bool) -> Process:
+    def start(self, sealed: bool, plots: bool) -> Process:
         process, self.spare = self.spare, self._spawn()
         return process
 

@@ -35,3 +35,12 @@ def rehearse() -> None:
     for request in [wire.Preload(statements), wire.Load("rehearse", statements, {}, 0), run] * 10:
         reply = worker.answer(wire.decode_request(wire.frame(request)[wire.HEADER.size :]))
         assert wire.frame(reply) and not reply.problem, reply.problem
+
+
+def rehearse_plotting() -> None:
+    """Nothing is rendered: that would open font files, which every fork would then share."""
+    import matplotlib.pyplot as plt
+
+    plt.plot([0, 1])
+    plt.scatter([0], [1])
+    plt.close()

@@ -35,11 +35,12 @@ def serve_forks() -> NoReturn:
     if len(os.listdir("/proc/self/task")) > 1:
         sys.exit("A module listed under `warm` started a thread, after which forking is not safe.")
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-    while lines := socket.recv_fds(control, 16, 1)[1]:
+    while (request := socket.recv_fds(control, 16, 1))[1]:
+        plots, (line,) = request[0] == b"plots", request[1]
         if os.fork() == 0:
             control.close()
-            _run_child(_keep, settings, socket.socket(fileno=lines[0]))
-        os.close(lines[0])
+            _run_child(_keep, settings, socket.socket(fileno=line), plots)
+        os.close(line)
     os._exit(0)
 
 
@@ -59,7 +60,8 @@ def serve_once() -> NoReturn:
 
     threading.Thread(target=end_when_cut, daemon=True).start()
     _warm(settings)
-    _serve(channel, last_words, Path.cwd())
+    _make_home(Path.cwd())
+    _serve(channel, last_words)
 
 
 def _warm(settings: Settings) -> None:
@@ -78,6 +80,21 @@ def _warm(settings: Settings) -> None:
     gc.enable()
 
 
+def _warm_pyplot(folder: Path) -> None:
+    """Only for answers that plot: importing it takes half a second, and holding it slows every fork."""
+    from grader.sandbox import rehearsal
+
+    with suppress(ImportError):  # the answer's own import then reports it
+        rehearsal.rehearse_plotting()
+    scratch.empty(folder)
+    gc.freeze()
+
+
+def _make_home(folder: Path) -> None:
+    os.chdir(folder)
+    os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = str(folder)
+
+
 def _run_child(job: Callable[..., None], *arguments: object) -> NoReturn:
     """A forked child must never return into its parent's loop."""
     try:
@@ -88,11 +105,14 @@ def _run_child(job: Callable[..., None], *arguments: object) -> NoReturn:
         os._exit(1)
 
 
-def _keep(settings: Settings, line: socket.socket) -> None:
+def _keep(settings: Settings, line: socket.socket, plots: bool) -> None:
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     with suppress(OSError):  # if the machine runs out of memory, a sandbox goes before its judge
         Path("/proc/self/oom_score_adj").write_text("500")
     folder = Path(tempfile.mkdtemp(dir=settings.folder))
+    _make_home(folder)
+    if plots:
+        _warm_pyplot(folder)
     walls = None
     if settings.confine:
         from grader.sandbox.confine import Walls
@@ -108,7 +128,7 @@ def _keep(settings: Settings, line: socket.socket) -> None:
             if sealed and settings.user:  # it may not be able to write them later
                 _fonts.put_in(folder)
             enter = partial(walls.enter, sealed) if walls else None
-            _run_child(_serve, socket.socket(fileno=channel), last_words, folder, enter)
+            _run_child(_serve, socket.socket(fileno=channel), last_words, enter)
         os.close(channel)
         os.close(last_words)
         try:
@@ -123,13 +143,9 @@ def _keep(settings: Settings, line: socket.socket) -> None:
             line.send(b"%d" % status)
 
 
-def _serve(
-    channel: socket.socket, last_words: int, folder: Path, enter: Callable[[], None] | None = None
-) -> NoReturn:
+def _serve(channel: socket.socket, last_words: int, enter: Callable[[], None] | None = None) -> NoReturn:
     from grader.sandbox import worker
 
-    os.chdir(folder)
-    os.environ["HOME"] = os.environ["TMPDIR"] = os.environ["MPLCONFIGDIR"] = tempfile.tempdir = str(folder)
     nowhere = os.open(os.devnull, os.O_RDWR)
     if enter:
         enter()
