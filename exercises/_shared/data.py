@@ -103,5 +103,5 @@ def check_labels(student: Student, line: Line) -> None:
     stats.expect_normal(noise, NOISE, "the noise", "wrong-noise-size")
     # The fit's own error hides repeats. Rounded to 1e-5, 1,000 separate draws give 870 ± 10 distinct values.
     draws = (labels[:1000] - design[:1000, :-1] @ line.weights.double()).round(decimals=5)
-    if len(set(draws.tolist())) < 700:
+    if stats.count_distinct(draws) < 700:
         fail("The same noise comes up again and again. Each row needs a draw of its own.")

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ Lookalikes = Iterator[tuple[list[str], Tensor]]  # mistakes, and the result that
 class Case:
     inputs: dict[str, Tensor]
     result: Tensor
-    gradients: dict[str, Tensor] = field(default_factory=dict)  # of the result's sum
+    gradients: Callable[[], dict[str, Tensor]] = dict  # of the result's sum; few checks ask for them
     unit: float = 1  # the size of the result's terms, to which tolerances are relative
 
 
@@ -177,13 +177,14 @@ def check_values(student: Student, formula: Formula, cases: list[Case]) -> None:
 
 def check_gradients(student: Student, formula: Formula, case: Case, hits: bool = False) -> None:
     """A recognised slip in the values is paid for in another check: here it need only be differentiable."""
-    result, gradients = apply(student, formula, case, list(case.gradients))
+    wanted = case.gradients()
+    result, gradients = apply(student, formula, case, list(wanted))
     result = expect(result, formula.what).tensor()
     right = close(result.double(), case.result.double(), 1e-4, 1e-4)
     mistakes = [] if right else recognise(formula, case, result)
     if not (right or mistakes):
         expect_result(formula, case, result)
-    for name, expected in case.gradients.items():
+    for name, expected in wanted.items():
         if gradients[name] is None:
             unused = expected.ndim < 2 and expected.numel() == 1 and "missing-bias" in mistakes
             fail(

@@ -4,12 +4,13 @@ import dis
 import itertools
 import sys
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from exercises._shared.evidence import as_tensor
 from grader.checks import Raised, Student, expect, fail, probe
 
 Layout = Literal["size first", "size last", "loader"]
@@ -30,7 +31,7 @@ class Table:
     def tensors(self) -> tuple[Tensor, Tensor]:
         def numbered(first: int, shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
             whole = np.arange(first, first + self.rows).reshape(-1, *[1] * len(shape))
-            return torch.tensor(whole + np.random.rand(self.rows, *shape) / 2).to(dtype)
+            return as_tensor(whole + np.random.rand(self.rows, *shape) / 2, dtype)
 
         features = numbered(0, self.feature_shape, self.feature_dtype)
         return features, numbered(FIRST_LABEL, self.label_shape, self.label_dtype)
@@ -65,29 +66,37 @@ def start_pass(code: Any, layout: str, features: Tensor, labels: Tensor, size: i
 
 def collect(
     code: Any, layout: str, features: Tensor, labels: Tensor, size: int, count: int, most: int
-) -> Any:
-    """A probe: (batches, modified, bare) for each pass, or in words what came back instead."""
+) -> tuple[str, Any]:
+    """A probe: the passes, or else a result or a batch that is not of the right kind."""
 
-    def is_batch(value: Any) -> bool:
+    def is_pair(value: Any) -> bool:
         return isinstance(value, tuple | list) and [torch.is_tensor(part) for part in value] == [True, True]
 
-    X, y, source, passes = features.clone(), labels.clone(), None, []
+    def fits(X: Tensor, y: Tensor) -> bool:
+        shapes = [(*X.shape[:1], *whole.shape[1:]) for whole in (features, labels)]
+        return [X.shape, y.shape] == shapes and (X.dtype, y.dtype) == (features.dtype, labels.dtype)
+
+    X, y, source = features.clone(), labels.clone(), None
+    passes, seen, modified = [], [(features[:0], labels[:0])], False
     for _ in range(count):
         if source is None or layout != "loader":
             source = start_pass(code, layout, X, y, size)
         iterable = hasattr(source, "__iter__") or hasattr(source, "__getitem__")
         if not (isinstance(source, torch.utils.data.DataLoader) if layout == "loader" else iterable):
-            return "None" if source is None else f"a {type(source).__name__}"
-        bare = is_batch(source)
-        stream = itertools.islice([source] if bare else source, most)
-        batches = [[part.clone() for part in batch] if is_batch(batch) else batch for batch in stream]
-        modified = not (X.equal(features) and y.equal(labels))
-        passes.append((batches, modified, bare))
-        if modified and layout != "loader":
-            X, y = features.clone(), labels.clone()
-        if len(batches) == most and len(passes) > 1:
+            return "result", "None" if source is None else f"a {type(source).__name__}"
+        bare, sizes = is_pair(source), []
+        for batch in itertools.islice([source] if bare else source, most):
+            if not (is_pair(batch) and fits(*batch)):
+                return "batch", batch
+            seen.append((batch[0].clone(), batch[1].clone()))  # the next batch may reuse their memory
+            sizes.append(batch[0].shape[0])
+        passes.append((sizes, bare))
+        if not (X.equal(features) and y.equal(labels)):
+            modified = True
+            X, y = (X, y) if layout == "loader" else (features.clone(), labels.clone())
+        if len(sizes) == most and len(passes) > 1:
             break  # more endless passes would show nothing new, and could turn the verdict into a timeout
-    return passes
+    return "passes", (passes, modified, *map(torch.cat, zip(*seen, strict=True)))
 
 
 def uses_what_shuffle_returns(code: Any, layout: str, features: Tensor, labels: Tensor, size: int) -> bool:
@@ -136,48 +145,46 @@ def show(student: Student, table: Table) -> None:
 def read_passes(student: Student, layout: Layout, table: Table, count: int = 1) -> list[Pass]:
     features, labels = table.tensors()
     show(student, table)
+    sizes = table.batch_size, count, table.most_batches
     try:
-        reply = student.run(collect, layout, features, labels, table.batch_size, count, table.most_batches)
+        kind, reply = student.run(collect, layout, features, labels, *sizes)
     except Raised as error:
         raise error.named(*(blames_shuffle(student, layout, table) if "None" in error.text else [])) from None
-    if isinstance(reply, str):
+    if kind == "result":
         wanted = "a DataLoader" if layout == "loader" else "batches to loop over"
         fail(f"The function should give {wanted}, but it returned {reply}. Check what it returns or yields.")
-    cuts = [[unpack_batch(student, layout, table, batch) for batch in batches] for batches, _, _ in reply]
-    lengths, modified = (
-        [sum(X.shape[0] for X, _ in cut) for cut in cuts],
-        any(changed for _, changed, _ in reply),
-    )
-    rows = find_rows([X for cut in cuts for X, _ in cut], features, 0, modified).split(lengths)
-    label_rows = find_rows([y for cut in cuts for _, y in cut], labels, FIRST_LABEL, modified).split(lengths)
+    if kind == "batch":
+        refuse_batch(student, layout, table, reply)
+    passes, modified, X, y = reply
+    lengths = [sum(sizes) for sizes, _ in passes]
+    rows = find_rows(X, features, 0, modified).split_with_sizes(lengths)
+    label_rows = find_rows(y, labels, FIRST_LABEL, modified).split_with_sizes(lengths)
     return [
-        Pass(table, [X.shape[0] for X, _ in cut], *found, modified, bare)
-        for cut, (_, _, bare), *found in zip(cuts, reply, rows, label_rows, strict=True)
+        Pass(table, sizes, *found, modified, bare)
+        for (sizes, bare), *found in zip(passes, rows, label_rows, strict=True)
     ]
 
 
-def unpack_batch(student: Student, layout: Layout, table: Table, batch: object) -> tuple[Tensor, Tensor]:
+def refuse_batch(student: Student, layout: Layout, table: Table, batch: object) -> NoReturn:
     X, y = expect(batch, "a batch").sequence(2)
     X = expect(X, "a batch's X").tensor(dtype=table.feature_dtype)
     y = expect(y, "a batch's y").tensor(dtype=table.label_dtype)
     size = X.shape[0] if X.ndim == 2 else table.sizes[0]
-    wanted = (size, *table.feature_shape), (size, *table.label_shape)
-    if (X.shape, y.shape) != wanted:
-        extra_axis = X.shape[1:] == (table.rows, *table.feature_shape)
-        fail(
-            "A batch's features and labels need the same number of rows, and keep their other axes.",
-            expected="shapes {} and {}".format(*wanted),
-            actual=f"shapes {tuple(X.shape)} and {tuple(y.shape)}",
-            mistakes=blames_shuffle(student, layout, table) if extra_axis else [],
-        )
-    return X, y
+    extra_axis = X.shape[1:] == (table.rows, *table.feature_shape)
+    fail(
+        "A batch's features and labels need the same number of rows, and keep their other axes.",
+        expected=f"shapes {(size, *table.feature_shape)} and {(size, *table.label_shape)}",
+        actual=f"shapes {tuple(X.shape)} and {tuple(y.shape)}",
+        mistakes=blames_shuffle(student, layout, table) if extra_axis else [],
+    )
 
 
-def find_rows(parts: list[Tensor], source: Tensor, first: int, modified: bool) -> Tensor:
-    values = torch.cat([source[:0], *parts])
-    firsts = values.detach().reshape(-1, source.numel() // source.shape[0])[:, 0]
-    rows = (firsts.long() - first).clamp_(0, source.shape[0] - 1)
-    if not values.equal(source.index_select(0, rows)):
+def find_rows(values: Tensor, source: Tensor, first: int, modified: bool) -> Tensor:
+    width = source.numel() // source.shape[0]
+    given, data = (rows.numpy(force=True).reshape(-1, width) for rows in (values, source))
+    with np.errstate(invalid="ignore"):  # NaN is no row either
+        rows = given[:, 0].astype(np.int64) - first
+    if not np.array_equal(given, data.take(rows, axis=0, mode="clip")):
         message = "A batch holds values that are not a row of the data. Rows should be picked, never changed."
         fail(message, mistakes=["inputs-modified"] * modified)
-    return rows
+    return torch.from_numpy(rows)

@@ -5,6 +5,7 @@ One grading makes fewer than 200 of them, so together they fail a right answer l
 
 import math
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -40,6 +41,10 @@ def looks_uniform(values: Tensor) -> bool:
     return bool(2 * len(places) * gap**2 < MAX_DIVERGENCE)
 
 
+def count_distinct(values: Tensor) -> int:
+    return 1 + int(np.count_nonzero(np.diff(np.sort(values.numpy()))))
+
+
 def expect_normal(values: Tensor, deviation: float, what: str, wrong_spread: str) -> None:
     """Fails unless the values could be separate normal draws of mean 0 and this deviation."""
     values = values.flatten().double()
@@ -55,5 +60,5 @@ def expect_normal(values: Tensor, deviation: float, what: str, wrong_spread: str
     if not counts_fit(torch.bucketize(values / deviation, BELL_EDGES[1:-1]), BELL_CHANCES):
         fail(f"The distribution of {what} has the right mean and deviation, but it is not a bell curve.")
     # Even in float32, fewer than 1 in 1,000 of a few thousand draws repeat by chance.
-    if len(set(values[:1000].tolist())) < 0.9 * len(values[:1000]):
+    if count_distinct(values[:1000]) < 0.9 * len(values[:1000]):
         fail(f"The same numbers come up again and again in {what}. Each needs a draw of its own.")

@@ -15,7 +15,7 @@ from grader.checks import step
 LOSS = Case(
     {"predictions": tensor([[3.0], [1.0], [9.0], [8.0]]), "targets": tensor([[2.0], [4.0], [3.0], [7.0]])},
     result=tensor(11.75),
-    gradients={"predictions": tensor([[0.5], [-1.5], [3.0], [0.5]])},
+    gradients=lambda: {"predictions": tensor([[0.5], [-1.5], [3.0], [0.5]])},
 )
 X, Y = tensor([[1.0], [2.0]]), tensor([[0.0], [4.0]])
 STEP = modules.Steps(

@@ -15,7 +15,7 @@ LINE = data.Line(weights=tensor([2.0, -3.5, 1.0]), bias=tensor(4.25), column_all
 PREDICTION = Case(
     {"features": tensor([[1.0, 2.0], [3.0, 5.0]]), "weights": tensor([10.0, -1.0]), "bias": tensor(0.5)},
     result=tensor([8.5, 25.5]),
-    gradients={
+    gradients=lambda: {
         "features": tensor([[10.0, -1.0], [10.0, -1.0]]),
         "weights": tensor([4.0, 7.0]),
         "bias": tensor(2.0),
@@ -24,7 +24,7 @@ PREDICTION = Case(
 LOSS = Case(
     {"predictions": tensor([3.0, 1.0, 9.0, 8.0]), "targets": tensor([2.0, 4.0, 3.0, 7.0])},
     result=tensor(2.75),
-    gradients={"predictions": tensor([0.25, -0.25, 0.25, 0.25])},
+    gradients=lambda: {"predictions": tensor([0.25, -0.25, 0.25, 0.25])},
 )
 UPDATE = update.Update(
     examples.STARTS,

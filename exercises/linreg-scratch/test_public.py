@@ -15,12 +15,16 @@ LINE = data.Line(weights=tensor([2.0, -3.5, 1.0]), bias=4.25)
 PREDICTION = Case(
     {"X": tensor([[1.0, 2.0], [3.0, 5.0]]), "w": tensor([[10.0], [-1.0]]), "b": tensor([0.5])},
     result=tensor([[8.5], [25.5]]),
-    gradients={"X": tensor([[10.0, -1.0], [10.0, -1.0]]), "w": tensor([[4.0], [7.0]]), "b": tensor([2.0])},
+    gradients=lambda: {
+        "X": tensor([[10.0, -1.0], [10.0, -1.0]]),
+        "w": tensor([[4.0], [7.0]]),
+        "b": tensor([2.0]),
+    },
 )
 LOSS = Case(
     {"y_hat": tensor([[3.0], [1.0], [7.0]]), "y": tensor([[2.0], [4.0], [3.0]])},
     result=tensor([[0.5], [4.5], [8.0]]),
-    gradients={"y_hat": tensor([[1.0], [-3.0], [4.0]])},
+    gradients=lambda: {"y_hat": tensor([[1.0], [-3.0], [4.0]])},
 )
 UPDATE = update.Update(
     examples.STARTS,

@@ -90,7 +90,9 @@ def attempt(
 
 
 def _load(sandbox: Sandbox, student: Student, load: Load, seconds: float) -> None:
-    if importing := [s for s in load.statements if "import " in s.source and s.source != "import torch"]:
+    importing = [s for s in load.statements if "import " in s.source and s.source not in sandbox.preloaded]
+    if importing:
+        sandbox.preloaded.update(statement.source for statement in importing)
         sandbox.allow(IMPORT_SECONDS)
         student.ask(Preload(importing))
     sandbox.allow(seconds)

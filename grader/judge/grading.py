@@ -104,6 +104,8 @@ class _Grading:
         if reference:
             suspect = [other for other in used if other in faulty or other in self.meddling]
             faulty = [other for other in suspect if may_stand_in(reference, other, name)]
+        if faulty:  # it will probably fail, which counts only in a fresh sandbox
+            self.runner.discard_sandbox()
         # An answer that uses a step which never returns would only hang in its turn.
         own = None if self.hanging.intersection(faulty) else self.runner.attempt(name)
         if own:
@@ -133,7 +135,9 @@ class _Grading:
     ) -> None:
         """Steps that each pass their checks can still fail together, which is no fault of their caller."""
         every = [other for other in used if may_stand_in(reference, other, result.id)]
-        if every != result.stand_ins and is_right_with(self.runner, reference, result.id, every, result.checks):
+        if every != result.stand_ins and is_right_with(
+            self.runner, reference, result.id, every, result.checks
+        ):
             result.checks = [CheckResult(check.title, "passed") for check in result.checks]
             result.stand_ins = every
             self._score(result)

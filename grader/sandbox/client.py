@@ -40,6 +40,7 @@ class Sandbox:
         self.selector = selectors.SelectSelector() if sys.platform == "win32" else selectors.PollSelector()
         self.selector.register(self.process.channel, selectors.EVENT_READ)
         self.received, self.memory_mb, self.ceiling = bytearray(), memory_mb, float("inf")
+        self.preloaded = {"import torch"}  # the statements whose imports are done
         try:
             self.watched = psutil.Process(self.process.pid)
             self.allow(STARTUP_SECONDS)

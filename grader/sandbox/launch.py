@@ -30,6 +30,7 @@ ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS")}
     "CUDA_VISIBLE_DEVICES": ""
 }
 ENVIRONMENT = ONE_THREAD | {
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # a heap in huge pages is quicker to fork
     "MPLBACKEND": "Agg",
     "PATH": os.defpath,
     "PYTHONHASHSEED": "0",

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from exercises._shared.data import NOISE, Line, draw
+from exercises._shared.evidence import as_tensor
 from exercises._shared.formulas import Case
 from exercises._shared.modules import LOSS_SCALE, Steps
 from exercises._shared.passes import Table
@@ -19,7 +20,7 @@ from grader.checks import Student, expect
 def sizeable(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
     """Values from 0.5 to 2 of either sign: none so small that a mistake in it could hide."""
     draws = np.random.uniform(-1.5, 1.5, shape)
-    return torch.tensor(draws + np.copysign(0.5, draws), dtype=dtype)
+    return as_tensor(draws + np.copysign(0.5, draws), dtype)
 
 
 def line(inputs: int, flat: bool = False) -> Line:
@@ -41,10 +42,12 @@ def uneven_table() -> Table:
 
 
 def case(formula: Callable[..., Tensor], tracked: list[str], **inputs: Tensor) -> Case:
-    leaves = {name: value.clone().requires_grad_(name in tracked) for name, value in inputs.items()}
-    result = formula(*leaves.values())
-    gradients = torch.autograd.grad(result.sum(), [leaves[name] for name in tracked])
-    return Case(inputs, result.detach(), dict(zip(tracked, gradients, strict=True)))
+    def gradients() -> dict[str, Tensor]:
+        leaves = {name: inputs[name].clone().requires_grad_() for name in tracked}
+        formula(*(inputs | leaves).values()).sum().backward()
+        return {name: torch.as_tensor(leaf.grad) for name, leaf in leaves.items()}
+
+    return Case(inputs, formula(*inputs.values()), gradients)
 
 
 def prediction(rows: int, inputs: int, dtype: torch.dtype = torch.float32, flat: bool = False) -> Case:
