@@ -22,6 +22,7 @@ wheel-test: .venv/installed
 
 bench: .venv/installed .venv-peers/installed
 	$(BIN)/python tests/benchmarks/class_speed.py --peers .venv-peers/bin/python
+	$(BIN)/python tests/benchmarks/commands.py
 	for name in linreg-scratch linreg-mae linreg-concise; do $(BIN)/python tests/benchmarks/student_loop.py $$name || exit; done
 
 # PyPI's torch for Linux brings gigabytes of CUDA; docs/instructors.md shows how to get the CPU build.
