@@ -1,16 +1,16 @@
-"""Parses arguments and calls in. Each command imports its own code, so that the light ones start at once."""
+"""Runs the command that was asked for. Each imports its own code, so that the light ones start at once."""
 
 import argparse
 import dataclasses
 import io
-import math
 import os
 import sys
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NoReturn
 
+from grader.arguments import parser
 from grader.course import BUNDLED, ENGINE, Assignment, assignment_names, find_course, load_assignment
 from grader.errors import GraderFault, UsageError
 from grader.files import write_atomically
@@ -19,7 +19,6 @@ from grader.report.text import plain
 from grader.result import Result
 
 Arguments = argparse.Namespace
-AddArgument = Callable[..., object]
 DONE, FOUND_SOMETHING, WRONG_CALL, FAULT, INTERRUPTED, BROKEN_PIPE = 0, 1, 2, 3, 130, 141
 
 
@@ -30,7 +29,7 @@ def demo(args: Arguments) -> int:
     write_class(assignment, args.out / "submissions")
     submissions, results = (args.out / "submissions").resolve(), args.out / "results"
     call = ["grade", assignment.name, str(submissions), f"--out={results}", f"--course={BUNDLED}"]
-    return grade(_parser().parse_args(call), trusted=True)
+    return grade(parser().parse_args(call), trusted=True)
 
 
 def check(args: Arguments) -> int:
@@ -152,114 +151,14 @@ def _hand_to_ci(results: Sequence[Result], args: Arguments, folder: Path) -> int
     return FOUND_SOMETHING if too_low else DONE
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 up")
-    return int(text)
-
-
-def number(text: str) -> float:
-    """argparse shows this function's name: "invalid number value"."""
-    if not math.isfinite(value := float(text)):
-        raise ValueError(text)
-    return value
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="python -m grader" if sys.argv[0].endswith("__main__.py") else "grader",
-        description="A step-by-step autograder for PyTorch exercises.",
-    )
-    commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    course, jobs, ci = (argparse.ArgumentParser(add_help=False) for _ in range(3))
-    add: AddArgument = course.add_argument
-    add("--course", type=Path, metavar="DIR", help="default: this folder, else the bundled course")
-    add = jobs.add_argument
-    add("--jobs", type=_count, default=cores, metavar="N", help="judges at once (default: all cores)")
-    add = ci.add_argument
-    add("--junit", type=Path, metavar="FILE", help="also write JUnit XML")
-    add("--fail-under", type=number, metavar="SCORE", help="exit with 1 only if a score is below this")
-
-    def command(run: Callable[..., int], text: str, *shared: argparse.ArgumentParser) -> AddArgument:
-        subparser = commands.add_parser(run.__name__, help=text, description=text, parents=list(shared))
-        subparser.set_defaults(run=run)
-        return subparser.add_argument
-
-    add = command(demo, "grade a generated sample class")
-    add("--out", type=Path, default=Path("grader-demo"), metavar="DIR", help="default: grader-demo")
-    add("--assignment", default="linreg-scratch", help="one of the bundled course (default: %(default)s)")
-
-    add = command(check, "students: run the public checks, and see the next move", course, ci)
-    add("path", nargs="?", type=Path, metavar="PATH", help="your script or notebook (default: found here)")
-    add("--step", help="check only this step")
-    add("--watch", action="store_true", help="check again at each save")
-    add("--assignment", help="needed only if it cannot be told from your file")
-
-    add = command(hint, "students: show the next hint", course)
-    add("step", nargs="?", metavar="STEP", help="default: the first open step")
-    add("--assignment", help="needed only if it cannot be told from your file")
-
-    add = command(grade, "instructors: grade submissions with the hidden checks", course, jobs, ci)
-    add("assignment", metavar="ASSIGNMENT")
-    add("paths", nargs="+", type=Path, metavar="PATH", help="a file is a student; a folder or zip, a class")
-    add("--out", type=Path, required=True, metavar="DIR", help="where the results go; a rerun resumes")
-    add("--student", metavar="NAME", help="all PATHs are this one student's work")
-    add("--due", metavar="WHEN", help="the deadline, such as '2027-03-01 23:59'; DIR keeps it until 'none'")
-    add("--late-penalty", type=number, metavar="PERCENT", help="taken off for each day late")
-    add("--timezone", metavar="ZONE", help="of times that name none, such as Europe/Paris")
-    add("--scheduler", metavar="ADDRESS", help="grade on this Dask cluster")
-    add("--memory-mb", type=_count, metavar="N", help="replaces the assignment's memory limit")
-    add("--gradescope-results", type=Path, metavar="FILE", help="also write Gradescope's results.json")
-    add("--sandbox-user", metavar="USER", help="as root without Landlock: run student code as this user")
-    add("--no-sandbox", action="store_true", help="run student code unconfined, with all your rights")
-
-    text = "instructors: write files for an LMS, or a Gradescope autograder"
-    exporter = commands.add_parser("export", help=text, description=text)
-    exporter.set_defaults(run=export)
-    targets = exporter.add_subparsers(dest="target", required=True)
-    for target, text in {
-        "canvas": "fill in a downloaded Canvas gradebook",
-        "moodle": "fill in a downloaded Moodle grading worksheet",
-        "moodle-feedback": "zip the reports for Moodle's feedback upload",
-        "gradescope": "build an autograder zip",
-    }.items():
-        add = targets.add_parser(target, help=text, description=text, parents=[course]).add_argument
-        if target == "gradescope":
-            add("assignment", metavar="ASSIGNMENT")
-        else:
-            add("results", type=Path, metavar="DIR", help="the --out folder of `grader grade`")
-        if target in ("canvas", "moodle"):
-            add("sheet", type=Path, metavar="CSV", help="as downloaded")
-        if target == "moodle-feedback":
-            add("--worksheet", type=Path, metavar="CSV", help="needed for group assignments")
-        if target == "canvas":
-            add("--column", metavar="TITLE", help="the assignment's column, if there are several")
-        add("--out", type=Path, required=True, metavar="FILE")
-
-    add = command(release, "instructors: write the students' handout", course)
-    add("assignment", metavar="ASSIGNMENT")
-    add("--out", type=Path, required=True, metavar="DIR")
-
-    add = command(new, "authors: write a small working assignment to edit", course)
-    add("name", metavar="NAME")
-
-    add = command(build, "authors: generate the skeletons from the reference", course)
-    add("assignment", nargs="?", metavar="ASSIGNMENT", help="default: all")
-
-    add = command(verify, "authors: test the checks against the sample answers", course, jobs)
-    add("assignment", nargs="?", metavar="ASSIGNMENT", help="default: all")
-    add("--seeds", type=_count, default=1, metavar="N", help="repeat with N sets of random inputs")
-    add("--reference-only", action="store_true", help="leave out the sample answers")
-    return parser
+COMMANDS = {run.__name__: run for run in (demo, check, hint, grade, export, release, new, build, verify)}
 
 
 def _run(args: Arguments) -> int:
     try:
-        if args.run not in (check, hint) and not (ENGINE / "author").is_dir():
+        if args.command not in ("check", "hint") and not (ENGINE / "author").is_dir():
             raise UsageError("That command is for instructors. A handout has `check` and `hint`.")
-        status: int = args.run(args)
-        return status
+        return COMMANDS[args.command](args)
     except UsageError as error:
         status, message = WRONG_CALL, str(error)
     except GraderFault as error:
@@ -281,7 +180,7 @@ def main() -> NoReturn:
     streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
     for stream in streams:
         stream.reconfigure(errors="replace", line_buffering=True)
-    status = _run(_parser().parse_args())
+    status = _run(parser().parse_args())
     for stream in streams:
         stream.flush()
     os._exit(status)  # all is written and closed; unloading torch would take another 0.4 s
