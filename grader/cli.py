@@ -60,7 +60,7 @@ def grade(args: Arguments, trusted: bool = False) -> int:
     from grader.classroom.summary import summarise
     from grader.gradebook.late import LateOptions
     from grader.report.gradescope import render_results
-    from grader.sandbox.launch import Policy
+    from grader.sandbox.policy import Policy
 
     assignment = _assignment(args)
     assignment = dataclasses.replace(assignment, memory_mb=args.memory_mb or assignment.memory_mb)

@@ -20,7 +20,7 @@ from grader.course import Assignment, mention
 from grader.intake.loader import load
 from grader.report.text import plain
 from grader.result import Result, StepResult
-from grader.sandbox.launch import Policy
+from grader.sandbox.policy import Policy
 
 LIMIT_SHARE = 0.25  # a right answer four times slower than the reference still passes
 REFERENCE = "The reference gets full points, in a quarter of its time limits"

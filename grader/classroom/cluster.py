@@ -15,7 +15,7 @@ from grader.errors import GraderFault, UsageError
 from grader.files import write_atomically
 from grader.judge.start import open_judges
 from grader.result import Result
-from grader.sandbox.launch import Policy
+from grader.sandbox.policy import Policy
 from grader.sandbox.scratch import run_folder
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from grader.errors import GraderFault, UsageError
 from grader.judge.outcomes import grader_fault
 from grader.judge.start import open_judges
 from grader.result import Result
-from grader.sandbox.launch import CAN_FORK, Policy
+from grader.sandbox.policy import CAN_FORK, Policy
 
 if TYPE_CHECKING:
     from grader.judge.grading import Judge

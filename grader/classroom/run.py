@@ -23,7 +23,7 @@ from grader.intake.collect import collect, superseded
 from grader.intake.submission import Submission, is_code
 from grader.judge.outcomes import unreadable
 from grader.result import Result
-from grader.sandbox.launch import Policy, will_confine
+from grader.sandbox.policy import Policy, will_confine
 
 
 @dataclass(frozen=True)

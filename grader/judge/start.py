@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from grader.course import Assignment
-from grader.sandbox.launch import ONE_THREAD, Policy, open_launcher
+from grader.sandbox.launch import ONE_THREAD, open_launcher
+from grader.sandbox.policy import Policy
 
 if TYPE_CHECKING:
     from grader.judge.grading import Judge

@@ -1,30 +1,25 @@
 """The judge's side of starting and ending sandbox processes. Light to import, so that it can go first."""
 
-import ctypes
 import os
 import secrets
 import signal
-import site
 import socket
 import subprocess
 import sys
-import sysconfig
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO
 
 import msgspec
 
-from grader.course import BUNDLED
-from grader.errors import GraderFault, UsageError
+from grader.errors import GraderFault
 from grader.sandbox import scratch
+from grader.sandbox.policy import CAN_FORK, Policy, file_rights, will_confine
 from grader.sandbox.wire import Settings
 
-CAN_FORK = sys.platform == "linux" and hasattr(os, "fork")
 # More threads, or a visible GPU, would break every later fork.
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS")} | {
     "CUDA_VISIBLE_DEVICES": ""
@@ -40,15 +35,6 @@ ENVIRONMENT = ONE_THREAD | {
 }
 # What the interpreter itself may need in order to start; none holds a secret.
 INHERITED = ("SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", *["PATH"] * (os.name == "nt"))
-SYSTEM = """/lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /etc/ld.so.cache /etc/localtime /usr/share/fonts
-    /usr/share/zoneinfo /dev/urandom /proc/cpuinfo /sys/devices/system/cpu"""
-
-
-@dataclass(frozen=True)
-class Policy:
-    confine: Literal["required", "preferred", "off"] = "preferred"
-    user: str | None = None
-    hide: Sequence[Path] = ()
 
 
 @dataclass
@@ -162,68 +148,12 @@ Launcher = Forker | Spawner
 @contextmanager
 def open_launcher(warm: tuple[str, ...], memory_mb: int, policy: Policy) -> Iterator[Launcher]:
     confine = will_confine(policy)
-    readable = _readable() if confine else set()
-    # The rest is out of reach anyway, and a template is not to know even the classmates' file names.
-    private = {path.resolve() for path in (*policy.hide, BUNDLED / "solutions")}
-    hide = [str(path) for path in private if not readable.isdisjoint((path, *path.parents))]
+    readable, hide = file_rights(policy) if confine else ([], [])
     with scratch.run_folder() as folder:
-        settings = Settings(str(folder), warm, memory_mb, confine, policy.user, [*map(str, readable)], hide)
+        settings = Settings(str(folder), warm, memory_mb, confine, policy.user, readable, hide)
         launcher = Forker(settings) if CAN_FORK else Spawner(settings)
         with closing(launcher):
             yield launcher
-
-
-def _readable() -> set[Path]:
-    python: list[str | Path] = [*site.getsitepackages(), *map(sysconfig.get_path, ("stdlib", "platstdlib"))]
-    python += [
-        Path(spec.origin).parents[1] for spec in map(find_spec, ("torch", "numpy")) if spec and spec.origin
-    ]
-    return {
-        Path(root).resolve()
-        for root in (*python, sysconfig.get_config_var("LIBDIR") or "/lib", *SYSTEM.split())
-    }
-
-
-def will_confine(policy: Policy) -> bool:
-    obstacle = "" if policy.confine == "off" else _obstacle(policy)
-    if obstacle and policy.confine == "required":
-        raise UsageError(
-            f"Student code cannot be confined here: {obstacle}. Grade in a Linux container (see the "
-            "Dockerfile), or pass --no-sandbox if you trust every submission with your files."
-        )
-    return policy.confine != "off" and not obstacle
-
-
-def _obstacle(policy: Policy) -> str:
-    if not CAN_FORK:
-        return "the sandbox needs Linux"
-    if not (find_spec("py_landlock") and find_spec("pyseccomp")):  # a handout does without them
-        return "py-landlock or pyseccomp is not installed"
-    import py_landlock
-
-    group = _group_of(policy.user) if policy.user else None
-    try:
-        ctypes.CDLL("libseccomp.so.2")
-        py_landlock.get_abi_version()
-    except py_landlock.LandlockError:
-        if not policy.user:
-            return "this kernel has no Landlock"
-        for path in map(os.path.abspath, policy.hide):  # file modes are now all that guards them
-            can_enter = ["test", "-r", path, "-o", "-x", path]
-            if subprocess.call(can_enter, user=policy.user, group=group, extra_groups=[], cwd="/") == 0:
-                raise UsageError(f"'{policy.user}' can read {path}. Lock it first, with chmod 700.") from None
-    except OSError:
-        return "the system package libseccomp2 is missing"
-    return ""
-
-
-def _group_of(user: str) -> int:
-    import pwd
-
-    with suppress(KeyError):
-        if os.geteuid() == 0 and pwd.getpwnam(user).pw_uid != 0:
-            return pwd.getpwnam(user).pw_gid
-    raise UsageError("--sandbox-user needs the grader to run as root, and the name of an ordinary user.")
 
 
 def last_line(log: IO[bytes]) -> str:
