@@ -8,6 +8,7 @@ from pathlib import Path
 
 from grader.course import Assignment, mention
 from grader.errors import UsageError
+from grader.intake.loading.parsing import holds_code
 
 BEGIN, END = "# BEGIN SOLUTION", "# END SOLUTION"
 TODO = ("# TODO: replace the next line with your code.", "raise NotImplementedError")
@@ -51,10 +52,6 @@ def parse(path: Path, text: str) -> ast.Module:
         raise refusal(path, error.lineno, error.msg) from None
     except (ValueError, RecursionError, MemoryError) as error:
         raise UsageError(f"{path} is not Python that can be read: {error}") from None
-
-
-def holds_code(line: str) -> bool:
-    return line.strip()[:1] not in ("", "#")
 
 
 def uncommented(text: str) -> str:

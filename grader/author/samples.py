@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.author.lesson import CELL_START, holds_code, parse, read_source, refusal
+from grader.author.lesson import CELL_START, parse, read_source, refusal
 from grader.course import Assignment
+from grader.intake.loading.parsing import holds_code
 
 HEADER = re.compile(r"# %% (?:right|wrong(?P<ids>(?: +[^\s:,]+)*)) *: *(?P<title>\S.*)")
 

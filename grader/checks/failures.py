@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from grader.sandbox.values import DTYPE_NAMES
-from grader.sandbox.wire import Opaque, Problem, clean
+from grader.sandbox.wire import Opaque, Problem, clip
 
 NOTHING = object()
 SHOWN_ITEMS = 12
@@ -29,7 +29,7 @@ class Raised(Failure):
     """The code in the sandbox raised. `line` is the source of the student's line, if there is one."""
 
     def __init__(self, problem: Problem, line: str) -> None:
-        self.kind, self.text, self.line = clean(problem.kind, 80), clean(problem.text, 600), line
+        self.kind, self.text, self.line = clip(problem.kind, 80), clip(problem.text, 600), line
         self.problem = problem
         super().__init__(f"{self.kind}: {self.text}" if self.text else self.kind)
 

@@ -14,7 +14,7 @@ from grader.intake.program import Program
 from grader.result import Chart
 from grader.sandbox.client import Sandbox
 from grader.sandbox.values import pack, unpack
-from grader.sandbox.wire import MAX_TEXT, BadData, Load, Preload, Run, clean
+from grader.sandbox.wire import MAX_TEXT, BadData, Load, Preload, Run, clip
 
 MAX_CHARTS = 6
 _OUT_OF_MEMORY = re.compile("can't allocate memory|not enough memory|std::bad_alloc")
@@ -53,8 +53,8 @@ class Student:
             self.charts = [*(c for c in self.charts if c.title != chart.title), chart][:MAX_CHARTS]
 
     def note(self, text: str) -> None:
-        if clean(text) not in self.notes:
-            self.notes.append(clean(text))
+        if clip(text) not in self.notes:
+            self.notes.append(clip(text))
 
     # The rest is for the judge.
 
@@ -81,7 +81,7 @@ class Student:
             except BadData as error:
                 raise self._sandbox.stop("reply", str(error)) from None
         if problem.kind == "BadData":
-            raise self._sandbox.stop("reply", clean(problem.text, 100))
+            raise self._sandbox.stop("reply", clip(problem.text, 100))
         if problem.kind.endswith("MemoryError") or _OUT_OF_MEMORY.search(problem.text):
             raise self._sandbox.stop("memory", f"{self._sandbox.memory_mb} MB", problem.line)
         raise Raised(problem, self._program.text(problem.line))

@@ -12,7 +12,7 @@ from grader.judge.suite import Check
 from grader.result import CheckResult
 from grader.sandbox.client import Sandbox, Stopped
 from grader.sandbox.libraries import seed_everything
-from grader.sandbox.wire import Load, Preload, clean
+from grader.sandbox.wire import Load, Preload, clip
 
 IMPORT_SECONDS = 20
 STOPS = {
@@ -131,4 +131,4 @@ def _explain(title: str, error: BaseException, student: Student, program: Progra
 
 
 def _tidy(text: str) -> str:
-    return _ADDRESS.sub("", clean(text))
+    return _ADDRESS.sub("", clip(text))

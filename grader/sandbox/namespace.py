@@ -15,7 +15,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any
 
 from grader.intake.program import Statement
-from grader.sandbox.wire import STUDENT_FILE, Load, Problem, StandIn, clean
+from grader.sandbox.wire import STUDENT_FILE, Load, Problem, StandIn, clip
 
 Function = Callable[..., Any]
 
@@ -70,12 +70,12 @@ class StudentCode:
                         return problem
         lines = [n for f, n in traceback.walk_tb(error.__traceback__) if f.f_code.co_filename == STUDENT_FILE]
         try:
-            text = clean(error.msg if isinstance(error, SyntaxError) else str(error))
+            text = clip(error.msg if isinstance(error, SyntaxError) else str(error))
         except Exception:
             text = ""
         if isinstance(error, SyntaxError) and error.filename == STUDENT_FILE:
             lines.append(error.lineno or 0)
-        return Problem(clean(type(error).__name__), text, (lines or [0])[-1] or 0)
+        return Problem(clip(type(error).__name__), text, (lines or [0])[-1] or 0)
 
     def _fill(self, module: types.ModuleType, helper: str) -> None:
         namespace = vars(module)

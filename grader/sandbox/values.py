@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from grader.sandbox.wire import MAX_REPLY_BYTES, Array, BadData, DType, Map, Opaque, Packed, Seq, clean
+from grader.sandbox.wire import MAX_REPLY_BYTES, Array, BadData, DType, Map, Opaque, Packed, Seq, clip
 
 MAX_ITEMS = 100_000
 MAX_DEPTH = 32
@@ -62,14 +62,14 @@ def _pack(value: object, budget: _Budget, depth: int) -> Packed:
         return float(value)
     if isinstance(value, str):
         budget.spend(size=len(value))
-        return clean(value, len(value))
+        return clip(value, len(value))
     if isinstance(value, dict) and all(isinstance(key, str | int) for key in value):
         budget.spend(len(value), depth=depth)
         return Map(*([_pack(item, budget, depth + 1) for item in part] for part in (value, value.values())))
     if isinstance(value, torch.dtype) and value in DTYPE_NAMES:
         return DType(DTYPE_NAMES[value])
     kind = f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
-    return Opaque(clean(kind), clean(_short.repr(value)))
+    return Opaque(clip(kind), clip(_short.repr(value)))
 
 
 def _unpack(packed: Packed, budget: _Budget, depth: int) -> Any:
@@ -89,7 +89,7 @@ def _unpack(packed: Packed, budget: _Budget, depth: int) -> Any:
             raise BadData("holds an unknown dtype")
         return DTYPES[packed.name]
     if isinstance(packed, Opaque):
-        return Opaque(clean(packed.type, 100), clean(packed.text))
+        return Opaque(clip(packed.type, 100), clip(packed.text))
     return packed
 
 

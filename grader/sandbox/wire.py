@@ -131,6 +131,6 @@ def decode_reply(payload: bytes | bytearray) -> Reply:
         raise BadData("is not in the form that the grader reads") from None
 
 
-def clean(text: str, limit: int = MAX_TEXT) -> str:
+def clip(text: str, limit: int = MAX_TEXT) -> str:
     """Short, and free of the lone surrogates that no encoder takes."""
     return str.encode(text[:limit], errors="replace").decode()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grader.intake.loading.modules import CODE, EMPTY, IMPORT, LITERAL, NONE, SCALAR, Event, wraps
 from grader.intake.loading.names import Definition as Node
-from grader.intake.loading.names import Path
+from grader.intake.loading.names import Dotted
 from grader.intake.loading.units import Unit
 from grader.intake.loading.workspace import Workspace
 
@@ -57,7 +57,7 @@ def find_definitions(step: str, workspace: Workspace) -> list[Definition]:
 
 def _follow(unit: Unit, name: str, workspace: Workspace) -> tuple[Unit, str]:
     for _ in range(8):  # helpers may import each other in a circle
-        origin: Path = next(iter(unit.names.binds.get(name, [])), ())
+        origin: Dotted = next(iter(unit.names.binds.get(name, [])), ())
         if not origin or name in unit.names.definitions:
             break
         module = workspace.modules[unit.module]

@@ -11,7 +11,7 @@ from itertools import takewhile
 from types import ModuleType
 
 from grader.intake.loading.modules import PLAIN, Module
-from grader.intake.loading.names import ARGUMENT, ITEM, Path, Use
+from grader.intake.loading.names import ARGUMENT, ITEM, Dotted, Use
 from grader.intake.loading.slicing import Needs, Slicer
 from grader.intake.loading.units import Unit
 from grader.result import Place
@@ -59,7 +59,7 @@ def imported_by(step: str, slicer: Slicer) -> dict[str, Place]:
     return found
 
 
-def _from_star(module: Module, path: Path) -> Iterator[Path]:
+def _from_star(module: Module, path: Dotted) -> Iterator[Dotted]:
     """Only a library that is loaded already can say which names it has."""
     for _, origin in reversed(module.stars):
         names = vars(sys.modules.get(".".join(origin[1:]), ModuleType("")))

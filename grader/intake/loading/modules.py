@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from grader.intake.loading.names import ANY_SLOT, ARGUMENT, CHANGES, ITEM, Path, Use
+from grader.intake.loading.names import ANY_SLOT, ARGUMENT, CHANGES, ITEM, Dotted, Use
 from grader.intake.loading.units import Unit
 
 if TYPE_CHECKING:
@@ -32,12 +32,12 @@ class Event(Struct, frozen=True):
 class Module:
     """The graded file (its name is ""), or a helper module beside it."""
 
-    def __init__(self, name: str, package: Path, workspace: "Workspace") -> None:
+    def __init__(self, name: str, package: Dotted, workspace: "Workspace") -> None:
         self.name, self.package = name, package
         self.units: list[Unit] = []
         self.history: defaultdict[str, list[Event]] = defaultdict(list)
-        self.stars: list[tuple[Unit, Path]] = []  # of libraries, whose names are not known
-        self.submodules: dict[Path, Unit] = {}
+        self.stars: list[tuple[Unit, Dotted]] = []  # of libraries, whose names are not known
+        self.submodules: dict[Dotted, Unit] = {}
         self.configured_by: list[Unit] = []  # units of other modules that change its globals
         self._workspace = workspace
         self._binders: defaultdict[str, list[Unit]] = defaultdict(list)  # the latest few that may hold
@@ -192,7 +192,7 @@ class Module:
                 code.first_run = unit.index
         return outside_steps
 
-    def _run_from(self, paths: list[Path], stop: frozenset[str]) -> list[Unit]:
+    def _run_from(self, paths: list[Dotted], stop: frozenset[str]) -> list[Unit]:
         found: dict[Unit, None] = {}
         waiting = [(self, paths)]
         while waiting:
@@ -204,7 +204,7 @@ class Module:
                     waiting.append((self._workspace.modules[code.module], code.later_paths))
         return list(found)
 
-    def _code(self, path: Path, hops: int = 4) -> Iterator[Unit]:
+    def _code(self, path: Dotted, hops: int = 4) -> Iterator[Unit]:
         """The student's own functions and classes that calling `path` could run."""
         if not path[0]:
             helper, rest = self._workspace.split(path)
@@ -258,7 +258,7 @@ class Module:
         for origin in self._origins(use.path[0]) if hops else ():
             self._change(unit, use.through(origin), hops - 1)
 
-    def _origins(self, name: str) -> list[Path]:
+    def _origins(self, name: str) -> list[Dotted]:
         """What the name is an alias of, so far."""
         return list(dict.fromkeys(path for unit in self._binders[name] for path in unit.names.binds[name]))
 

@@ -13,7 +13,7 @@ MAX_PATH = 8
 ITEM = "[]"
 # `nn.init.normal_` is ("nn", "init", "normal_"), and `sizes[0]` is ("sizes", ITEM).
 # A path that starts with "" is an import's: ("", "torch", "nn").
-Path = tuple[str, ...]
+Dotted = tuple[str, ...]
 ARGUMENT = "<argument>"  # a parameter refers to (ARGUMENT, its position, its name)
 ANY_SLOT = "*"  # in place of a position that is not known
 
@@ -40,14 +40,14 @@ _MUTATING_FUNCTIONS = {"heapify", "heappush", "insort", "setattr", "shuffle", "u
 
 class Use(Struct, frozen=True, gc=False):
     kind: Kind
-    path: Path
+    path: Dotted
     line: int
     later: bool  # inside a function, so it happens only when that is called
     part: str  # the method, dictionary key or one of several assigned names that it belongs to
-    callee: Path = ()  # what it is passed to,
+    callee: Dotted = ()  # what it is passed to,
     slot: str = ""  # and at which position or keyword
 
-    def through(self, origin: Path) -> "Use":
+    def through(self, origin: Dotted) -> "Use":
         """The same use, of what its name is an alias of."""
         return replace(self, path=origin + self.path[1:])
 
@@ -55,19 +55,19 @@ class Use(Struct, frozen=True, gc=False):
 class Scope(Struct):
     kind: Literal["module", "class", "function", "comprehension"]
     parent: "Scope | None"
-    bound: dict[str, list[Path]] = {}  # each name, and what it is an alias of
+    bound: dict[str, list[Dotted]] = {}  # each name, and what it is an alias of
     declared: dict[str, bool] = {}  # True for `global`, False for `nonlocal`
     pending: list[Use] = []  # a function's locals are known only at its end
 
 
 class Names:
-    def __init__(self, node: ast.AST | None, package: Path = ()) -> None:
+    def __init__(self, node: ast.AST | None, package: Dotted = ()) -> None:
         """Raises RecursionError past MAX_NESTING."""
         self.uses: list[Use] = []
         self.definitions: dict[str, Definition] = {}
         self.attributes: set[str] = set()
-        self.stars: list[Path] = []
-        self.submodules: list[Path] = []  # `import a.b` loads more than it binds
+        self.stars: list[Dotted] = []
+        self.submodules: list[Dotted] = []  # `import a.b` loads more than it binds
         self.first_call = ""  # the name of the first function that it calls
         self.returns = False  # outside any function
         self.trains = False  # it has a backward pass, or a function that loops over w -= lr * g
@@ -96,7 +96,7 @@ class Names:
             self._depth += 1
 
     def _use(
-        self, kind: Kind, path: Path, node: ast.expr | ast.stmt, callee: Path = (), slot: str = ""
+        self, kind: Kind, path: Dotted, node: ast.expr | ast.stmt, callee: Dotted = (), slot: str = ""
     ) -> None:
         self.size += bool(path)
         if path and self.size <= MAX_USES:
@@ -128,7 +128,7 @@ class Names:
                     if origin[0] not in scope.bound and (origin[0] != ARGUMENT or use.kind in _MAY_CHANGE):
                         self._resolve(use.through(origin), outer, from_function=True)
 
-    def _bind(self, name: str, origin: Path = (), scope: Scope | None = None) -> None:
+    def _bind(self, name: str, origin: Dotted = (), scope: Scope | None = None) -> None:
         scope = scope or self._scope
         if scope.declared.get(name):
             self.uses.append(Use("bind", (name,), 1, self._later, self._part))
@@ -137,7 +137,7 @@ class Names:
             origins = [origin] if known is None else [(path + origin[1:])[:MAX_PATH] for path in known]
             scope.bound[name] = list(dict.fromkeys(scope.bound.get(name, []) + origins))[:3]
 
-    def _path(self, node: ast.expr) -> Path:
+    def _path(self, node: ast.expr) -> Dotted:
         """What the expression names, if anything. Whatever else it holds is visited."""
         tail: list[str] = []
         while True:
@@ -179,7 +179,7 @@ class Names:
         elif isinstance(node.ctx, ast.Store) or self._later:
             self._bind(node.id)
 
-    def _invoke(self, node: ast.Call) -> Path:
+    def _invoke(self, node: ast.Call) -> Dotted:
         self._depth += 1
         if self._depth > MAX_NESTING:
             raise RecursionError
@@ -235,7 +235,7 @@ class Names:
                 if at_top and isinstance(name, ast.Name) and isinstance(value, ast.Lambda):
                     self.definitions[name.id] = value
 
-    def _store(self, target: ast.expr, origin: Path) -> None:
+    def _store(self, target: ast.expr, origin: Dotted) -> None:
         if isinstance(target, ast.Name):
             self._bind(target.id, origin)
         else:
@@ -317,7 +317,7 @@ class Names:
         self._annotating = before
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
-        base: Path = ("",)
+        base: Dotted = ("",)
         if isinstance(node, ast.ImportFrom):
             base += self._package[: len(self._package) + 1 - node.level] if node.level else ()
             base += tuple(node.module.split(".")) if node.module else ()

@@ -68,7 +68,7 @@ def _without_finally(source: str) -> ast.Module:
 
 def dedent(lines: list[str]) -> list[str]:
     """By the first statement's indentation, as IPython does with a cell."""
-    first = next(filter(is_code, lines), "")
+    first = next(filter(holds_code, lines), "")
     return [line.removeprefix(first[: _indentation(first)]) for line in lines]
 
 
@@ -83,7 +83,7 @@ def _recover(lines: list[str], offset: int, *, in_guard: bool = False) -> Iterat
     allowance = _RESCANS * sum(len(line) + 1 for line in lines)
     start = 0
     while start < len(lines):
-        if not is_code(lines[start]):
+        if not holds_code(lines[start]):
             start += 1
             continue
         # An unclosed quote or bracket makes the scan run on. Then the margin alone says where to stop.
@@ -117,7 +117,7 @@ def _scan(lines: list[str], start: int, stop: int) -> list[str]:
         line = lines[number]
         if in_magic:
             in_magic, line = line.endswith("\\"), ""
-        elif not (depth or quote or joined) and is_code(line):
+        elif not (depth or quote or joined) and holds_code(line):
             if not decorated and _begins(line, lines[start]):
                 break
             decorated = line.lstrip().startswith("@")
@@ -151,7 +151,7 @@ def _margin_end(lines: list[str], start: int) -> int:
         line = lines[number]
         if is_cell_marker(line):
             return number
-        if is_code(line):
+        if holds_code(line):
             if _begins(line, lines[start]) and not previous.lstrip().startswith("@"):
                 return number
             previous = line
@@ -167,5 +167,5 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip())
 
 
-def is_code(line: str) -> bool:
+def holds_code(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from grader.intake.loading.definitions import find_definitions
 from grader.intake.loading.modules import CODE, PLAIN, Event, Module
-from grader.intake.loading.names import MAX_PATH, Path
+from grader.intake.loading.names import MAX_PATH, Dotted
 from grader.intake.loading.units import Unit, assemble
 from grader.intake.loading.workspace import Workspace
 from grader.intake.program import Statement
@@ -27,8 +27,8 @@ class Needs(Struct):
     steps: set[str] = set()  # referred to, but missing
     helpers: list[str] = []
     certain: list[Unit] = []  # those that are beyond doubt the source of a value
-    libraries: list[Path] = []
-    starred: list[tuple[Module, Path]] = []  # these can only come from a star import
+    libraries: list[Dotted] = []
+    starred: list[tuple[Module, Dotted]] = []  # these can only come from a star import
 
 
 class Slicer:
@@ -156,9 +156,9 @@ class Slicer:
                 self.follow(unit, path, True, needs)
         return self._needs[unit]
 
-    def follow(self, reader: Unit, path: Path, later: bool, needs: Needs) -> None:
+    def follow(self, reader: Unit, path: Dotted, later: bool, needs: Needs) -> None:
         """Adds what `path` leads to, through aliases and into helper modules, but not past a step."""
-        waiting: list[tuple[Module, Unit | None, Path, bool, bool]]
+        waiting: list[tuple[Module, Unit | None, Dotted, bool, bool]]
         waiting = [(self.workspace.modules[reader.module], reader, path, later, True)]
         seen = set()
         while waiting:
@@ -192,7 +192,7 @@ class Slicer:
                         waiting.append((module, binder, (origin + path[1:])[:MAX_PATH], False, certain))
 
     def _events(
-        self, module: Module, reader: Unit | None, path: Path, later: bool, needs: Needs
+        self, module: Module, reader: Unit | None, path: Dotted, later: bool, needs: Needs
     ) -> list[Event]:
         name, is_step = path[0], not module.name and path[0] in self.definitions
         if reader and not later:

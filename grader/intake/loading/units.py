@@ -9,7 +9,7 @@ from typing import Any
 
 from grader.intake.loading import magics, parsing
 from grader.intake.loading.documents import Cell, clean
-from grader.intake.loading.names import ARGUMENT, Names, Path
+from grader.intake.loading.names import ARGUMENT, Dotted, Names
 from grader.intake.loading.parsing import Piece
 from grader.intake.program import Listing
 
@@ -52,7 +52,7 @@ class Unit:
     @property
     def lines(self) -> tuple[int, int]:
         if self.node is None:
-            code = [number for number, line in enumerate(self.piece.lines, 1) if parsing.is_code(line)]
+            code = [number for number, line in enumerate(self.piece.lines, 1) if parsing.holds_code(line)]
             return self.piece.offset + 1, self.piece.offset + max(code, default=1)
         first = min(node.lineno for node in [self.node, *getattr(self.node, "decorator_list", [])])
         return self.piece.offset + first, self.piece.offset + (self.node.end_lineno or first)
@@ -62,7 +62,7 @@ class Unit:
         return self.parent.outermost if self.parent else self
 
 
-def read_units(cell: Cell, file: str, listing: Listing, module: str, package: Path) -> list[Unit]:
+def read_units(cell: Cell, file: str, listing: Listing, module: str, package: Dotted) -> list[Unit]:
     written = cell.text.split("\n")
     offset = listing.add(file, cell.number, written) - 1
     if cell.number and module:  # made by %%writefile
@@ -80,7 +80,7 @@ def read_units(cell: Cell, file: str, listing: Listing, module: str, package: Pa
 class _Cutter:
     piece: Piece
     module: str
-    package: Path
+    package: Dotted
     listing: Listing | None  # None within the string of an exported magic
 
     def units(self) -> Iterator[Unit]:

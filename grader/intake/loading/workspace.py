@@ -11,7 +11,7 @@ from grader.errors import Unreadable
 from grader.intake.loading import magics
 from grader.intake.loading.documents import MAX_CODE_CHARACTERS, Cell, Document, read_document
 from grader.intake.loading.modules import Module
-from grader.intake.loading.names import MAX_PATH, MAX_USES, Path
+from grader.intake.loading.names import MAX_PATH, MAX_USES, Dotted
 from grader.intake.loading.units import MAX_STATEMENTS, Unit, read_units
 from grader.intake.program import Listing
 
@@ -51,14 +51,14 @@ class Workspace:
         self.modules: dict[str, Module] = {}
         self.notes: list[str] = []
         self._files = files
-        self._written: dict[Path, Document] = {}
-        self._paths: dict[Path, str] = {}
-        self._packages: set[Path] = set()
+        self._written: dict[Dotted, Document] = {}
+        self._paths: dict[Dotted, str] = {}
+        self._packages: set[Dotted] = set()
         self._find_helpers()
         self.main = self._read("", (), document)
         self._adopt([step for step in steps if not self.main.history[step]])
 
-    def helper(self, parts: Path) -> Module | None:
+    def helper(self, parts: Dotted) -> Module | None:
         """Read when it is first needed."""
         if parts not in self._packages or not all(map(str.isidentifier, parts)) or _is_installed(parts[0]):
             return None
@@ -75,7 +75,7 @@ class Workspace:
             self._read(name, parts if is_package else parts[:-1], document)
         return self.modules[name]
 
-    def split(self, path: Path) -> tuple[Module | None, Path]:
+    def split(self, path: Dotted) -> tuple[Module | None, Dotted]:
         """An import's path, as the helper module that it leads into and the names within that."""
         if path[1:2] in self._packages:
             for length in range(len(path), 1, -1):
@@ -83,7 +83,7 @@ class Workspace:
                     return helper, path[length:]
         return None, ()
 
-    def submodule_imports(self, path: Path) -> list[Unit]:
+    def submodule_imports(self, path: Dotted) -> list[Unit]:
         """The `import a.b` statements, in any module, without which `a.b.c` may not exist."""
         imports = [module.submodules for module in self.modules.values() if module.submodules]
         return [known[path[:n]] for known in imports for n in range(3, len(path) + 1) if path[:n] in known]
@@ -116,7 +116,7 @@ class Workspace:
         for names in [*self._paths, *self._written]:
             self._packages.update(names[:length] for length in range(1, min(len(names), MAX_PATH) + 1))
 
-    def _read(self, name: str, package: Path, document: Document) -> Module:
+    def _read(self, name: str, package: Dotted, document: Document) -> Module:
         self.spend(len(document.code), CHARACTERS)
         self.spend(document.code.count("{"), BRACES)
         module = self.modules[name] = Module(name, package, self)
