@@ -8,7 +8,7 @@ import nbformat
 import pytest
 from nbconvert.preprocessors import ExecutePreprocessor
 
-from grader.author.skeleton import reference_notebook, skeletons
+from grader.author.skeleton import lesson_notebook, skeletons
 from grader.course import BUNDLED, assignment_names, load_assignment
 from grader.student.notebook import check_cell, setup_cell
 
@@ -37,7 +37,7 @@ def test_each_step_is_a_documented_stub_followed_by_its_check(assignment):
 def test_reference_notebook_runs_in_a_real_kernel(assignment, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND", raising=False)
     shutil.copytree(BUNDLED / "exercises", tmp_path / "exercises")
-    notebook = nbformat.reads(reference_notebook(assignment), as_version=4)
+    notebook = nbformat.reads(lesson_notebook(assignment, solved=True), as_version=4)
     ExecutePreprocessor(timeout=300).preprocess(notebook, {"metadata": {"path": tmp_path}})
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 2

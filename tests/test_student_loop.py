@@ -25,7 +25,7 @@ from handouts import (
     worked,
 )
 
-from grader.author.skeleton import reference_notebook
+from grader.author.skeleton import lesson_notebook
 from grader.course import BUNDLED, assignment_names, load_assignment
 from grader.errors import UsageError
 from grader.student.work import choose_assignment, read_files

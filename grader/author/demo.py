@@ -4,13 +4,12 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
-from grader.author.lesson import read_lesson, uncommented
+from grader.author.lesson import read_lesson
 from grader.author.samples import Sample, load_samples
+from grader.author.skeleton import Cells, as_notebook
 from grader.course import Assignment
 from grader.errors import UsageError
 from grader.files import write_atomically
-
-Cells = list[tuple[bool, str]]  # whether it is markdown, and its text as in a script
 
 
 def make_class(
@@ -42,18 +41,6 @@ def make_class(
 
 def as_script(cells: Cells) -> str:
     return "".join(f"# %%{' [markdown]' * markdown}\n{text}\n\n" for markdown, text in cells)
-
-
-def as_notebook(cells: Cells) -> str:
-    from nbformat import v4
-
-    made = [
-        v4.new_markdown_cell(uncommented(text), id=f"cell-{index}")
-        if markdown
-        else v4.new_code_cell(text, id=f"cell-{index}")
-        for index, (markdown, text) in enumerate(cells)
-    ]
-    return str(v4.writes(v4.new_notebook(cells=made)))
 
 
 def write_class(assignment: Assignment, folder: Path) -> None:

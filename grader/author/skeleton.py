@@ -5,12 +5,13 @@ import hashlib
 from collections import Counter
 from pathlib import Path
 
-from grader.author.lesson import Cell, read_lesson, uncommented
+from grader.author.lesson import read_lesson, uncommented
 from grader.course import Assignment
 from grader.errors import UsageError
 from grader.files import write_atomically
 from grader.student.notebook import check_cell, setup_cell
 
+Cells = list[tuple[bool, str]]  # whether it is markdown, and its text as in a script
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -25,8 +26,7 @@ def build(assignment: Assignment) -> list[Path]:
 
 
 def skeletons(assignment: Assignment) -> dict[Path, str]:
-    cells = read_lesson(assignment)
-    lines = [line for cell in cells for line in (cell.header, *cell.blank)]
+    lines = [line for cell in read_lesson(assignment) for line in (cell.header, *cell.blank)]
     script = "\n".join(lines).strip("\n") + "\n"
     try:
         ast.parse(script)
@@ -35,27 +35,27 @@ def skeletons(assignment: Assignment) -> dict[Path, str]:
             f"{assignment.reference}: without its marked regions it is not valid Python ({error.msg}, near "
             f"{(error.text or '').strip()!r}). Put the markers around whole statements."
         ) from None
-    notebook = _notebook(assignment, cells, solved=False)
+    notebook = lesson_notebook(assignment, solved=False)
     return {assignment.skeleton: script, assignment.skeleton.with_suffix(".ipynb"): notebook}
 
 
-def reference_notebook(assignment: Assignment) -> str:
-    return _notebook(assignment, read_lesson(assignment), solved=True)
+def lesson_notebook(assignment: Assignment, solved: bool) -> str:
+    """With the cells that run the checks."""
+    cells: Cells = [(False, setup_cell(assignment))]
+    for cell in read_lesson(assignment):
+        source = "\n".join(cell.solved if solved else cell.blank).strip("\n")
+        if source or cell.markdown:
+            cells.append((cell.markdown, source))
+        cells += [(False, check_cell(step)) for step in cell.steps]
+    return as_notebook(cells)
 
 
-def _notebook(assignment: Assignment, cells: list[Cell], solved: bool) -> str:
+def as_notebook(cells: Cells) -> str:
     # These take seconds to import, and only an author needs them.
     from nbconvert import NotebookExporter
     from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-    made = [new_code_cell(setup_cell(assignment))]
-    for cell in cells:
-        source = "\n".join(cell.solved if solved else cell.blank).strip("\n")
-        if cell.markdown:
-            made.append(new_markdown_cell(uncommented(source)))
-        elif source:
-            made.append(new_code_cell(source))
-        made += [new_code_cell(check_cell(step)) for step in cell.steps]
+    made = [new_markdown_cell(uncommented(text)) if prose else new_code_cell(text) for prose, text in cells]
     # nbformat draws ids at random. These follow the content, so a rebuild changes only the edited cells.
     seen = Counter[str]()
     for node in made:

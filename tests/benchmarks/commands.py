@@ -9,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from grader.author.demo import as_notebook, make_class
+from grader.author.demo import make_class
+from grader.author.skeleton import as_notebook
 from grader.course import BUNDLED, load_assignment
 from grader.files import write_atomically, zip_bytes
 

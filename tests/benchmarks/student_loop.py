@@ -16,7 +16,7 @@ from pathlib import Path
 from jupyter_client.manager import start_new_kernel
 
 from grader.author.release import release
-from grader.author.skeleton import reference_notebook
+from grader.author.skeleton import lesson_notebook
 from grader.course import find_course, load_assignment
 from grader.student.notebook import check_cell
 
@@ -68,7 +68,7 @@ def notebook_checks(assignment, handout, rounds):
         assert run(check_cell(step)).startswith("PASSED")
 
     try:
-        for cell in json.loads(reference_notebook(assignment))["cells"]:
+        for cell in json.loads(lesson_notebook(assignment, solved=True))["cells"]:
             if cell["cell_type"] == "code":
                 run("".join(cell["source"]))
         return {step: median(lambda step=step: check(step), rounds) for step in assignment.steps}
