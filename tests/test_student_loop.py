@@ -151,7 +151,7 @@ def test_neither_its_own_report_nor_an_unchanged_save_starts_a_check(watcher):
 def test_a_worked_notebook_is_found_beside_the_untouched_script(watcher):
     watcher.save(worked() + "# untouched but for this\n")
     blank = (watcher.handout / NOTEBOOK).read_text("utf-8")
-    screen = watcher.save(reference_notebook(ASSIGNMENT), NOTEBOOK)
+    screen = watcher.save(lesson_notebook(ASSIGNMENT, solved=True), NOTEBOOK)
     watcher.save(blank, NOTEBOOK)
     assert "7 of 7 steps pass" in screen and f"Hand in {NOTEBOOK}" in screen
 

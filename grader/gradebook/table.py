@@ -5,6 +5,7 @@ import csv
 import io
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -25,9 +26,13 @@ class Table:
     header: list[str]
     rows: list[tuple[int, list[str]]]  # the rows that hold anything, each with its number in a spreadsheet
 
+    def __post_init__(self) -> None:
+        self._columns = defaultdict(list)
+        for index, title in enumerate(self.header):
+            self._columns[fold(title)].append(index)
+
     def column(self, title: str) -> int | None:
-        wanted = fold(title)
-        found = [index for index, other in enumerate(self.header) if fold(other) == wanted]
+        found = self._columns[fold(title)]
         if len(found) > 1:
             raise UsageError(f"{self.path} has {len(found)} columns named '{title}'. Keep one.")
         return found[0] if found else None
