@@ -227,6 +227,14 @@ def test_verify_finds_each_flaw(flawed, finding):
     assert re.search(finding, done.stdout), done.stdout
 
 
+def test_verify_ends_with_the_problems_of_every_assignment(grader, course):
+    grader("new", "week-2", cwd=course)
+    append(course / SCRIPT, "# edited by hand")
+    done = grader("verify", cwd=course)
+    assert done.returncode == 1
+    assert done.stdout.endswith("Run: grader build week-1\nProblems: 1. Seeds: 1.\n")
+
+
 def test_reference_only_finds_a_flaky_check_and_nothing_else(grader, flawed, tmp_path):
     course = shutil.copytree(flawed[0], tmp_path / "course")
     coin = '    """Tosses a coin."""\n    student.call(torch.ones(2, 2))\n    assert torch.rand(()) < 0.5'

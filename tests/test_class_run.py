@@ -212,6 +212,30 @@ def test_a_slow_right_answer_passes_while_every_core_is_busy(grade_class):
     assert run.results["slow"]["score"] == 100
 
 
+def test_time_that_passes_while_the_judge_stands_still_is_not_charged(tmp_path):
+    """As when a virtual machine is paused, and the sandbox's CPU clock jumps."""
+    jumps = """
+        import os
+        if not os.path.exists("here"):
+            open("here", "w").close()
+            while not os.path.exists("go"): pass
+    """
+    write_files(
+        tmp_path, {"class/a.py": script(synthetic_data=preceded("synthetic_data", jumps)), "tmp/x": ""}
+    )
+    environment = os.environ | {"TMPDIR": str(tmp_path / "tmp")}
+    with psutil.Popen([GRADER, *GRADE], cwd=tmp_path, env=environment) as run:
+        while not (found := list(tmp_path.glob("tmp/*/run-*/*/here"))):
+            assert run.poll() is None
+        run.suspend()
+        (sandbox,) = (child for child in run.children(recursive=True) if not child.children())
+        while sandbox.cpu_times().user + sandbox.cpu_times().system < 2.5:
+            psutil.wait_procs([sandbox], timeout=0.1)
+        found[0].with_name("go").touch()
+        run.resume()
+    assert read_results(tmp_path / "out")["a"]["score"] == 100
+
+
 def test_a_cluster_gives_the_same_grades_though_a_worker_dies(whole, folder):
     dask, address = GRADER.with_name("dask"), folder / "scheduler.json"
     common = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", address]

@@ -71,7 +71,10 @@ def search():
     print("descriptors", sum(os.path.exists(f"/proc/self/fd/{n}") for n in range(200)))
     print("environment", sorted(os.environ))
     print("modules", [m for m in sys.modules if m.startswith(("solutions", "exercises", "grader.judge"))])
+    print("files", [name for name in os.listdir() if not name.startswith("fontlist")])
 """
+RESTYLE = "import matplotlib.pyplot as p; p.figure(7); p.rc('lines', lw=9); open('matplotlibrc', 'w').close()"
+PLOT = "import matplotlib.pyplot as p; print('pyplot', p.get_fignums(), p.rcParams['lines.linewidth'])"
 
 
 @pytest.fixture(scope="module", params=["this user", "an ordinary user"])
@@ -119,6 +122,13 @@ def run_attempts(home, command, course, user):
                     LOOK_AROUND, synthetic_data=preceded("synthetic_data", "search()")
                 ),
             }
+            if out == "confined":  # these come from the keeper that has pyplot ready
+                for name, code, call in ("intruder", top, "try_all()"), ("searcher", LOOK_AROUND, "search()"):
+                    step = preceded("synthetic_data", f"{PLOT}\n{call}")
+                    work[f"class/plotting-{name}.py"] = script(code, synthetic_data=step)
+                work["class/plotting-first.py"] = script(synthetic_data=preceded("synthetic_data", RESTYLE))
+            for path in home.glob("class/*"):
+                path.unlink()
             write_files(home, work)
             if user:
                 subprocess.run(["chown", "-R", "65534:65534", home], check=True)
@@ -134,17 +144,23 @@ def run_attempts(home, command, course, user):
 def test_an_attempt_reaches_nothing(attempts, name):
     assert f"REACHED {name}\n" in attempts["unconfined"]["intruder"]
     assert f"refused {name}\n" in attempts["confined"]["intruder"]
+    assert f"refused {name}\n" in attempts["confined"]["plotting-intruder"]
 
 
 def test_files_outside_are_as_they_were(attempts):
     assert attempts["confined"]["victims"] == attempts["victims"] != attempts["unconfined"]["victims"]
 
 
-def test_a_sandbox_inherits_nothing(attempts):
-    found = attempts["confined"]["searcher"]
+@pytest.mark.parametrize("searcher", ["searcher", "plotting-searcher"])
+def test_a_sandbox_inherits_nothing(attempts, searcher):
+    found = attempts["confined"][searcher]
     assert "descriptors 6\n" in found  # the null device four times, the channel, and the file for last words
     assert "MPLBACKEND" in found and "SECRET" not in found
-    assert "modules []" in found
+    assert "modules []" in found and "files []" in found
+
+
+def test_a_classmate_s_figures_and_styles_are_gone(attempts):
+    assert "pyplot [] 1.5\n" in attempts["confined"]["plotting-searcher"]
 
 
 def test_the_template_s_memory_holds_no_secret(tmp_path):

@@ -76,11 +76,8 @@ def compare(root, assignment, kind, args):
     print(
         f"  grader    {rate:6.2f}/s  {each:.0f} ms of CPU each; runs: {[round(run[0], 1) for run in runs]} s"
     )
-    if kind == "right":
-        floor = float(
-            subprocess.check_output([sys.executable, HERE / "floor.py", assignment, first(folder, 40)])
-        )
-        print(f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; all is {each / floor:.2f}x")
+    floor = float(subprocess.check_output([sys.executable, HERE / "floor.py", assignment, folder]))
+    print(f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; all is {each / floor:.2f}x")
     for tool in ("nbgrader", "otter") if args.peers and assignment == "linreg-scratch" else ():
         peer = time_peer(args.peers, tool, first(folder, args.sample if headline else args.sample // 2))
         theirs = peer["submissions"] / peer["seconds"]

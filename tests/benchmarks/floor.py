@@ -11,6 +11,9 @@ from pathlib import Path
 
 os.environ.update(OMP_NUM_THREADS="1", MPLBACKEND="Agg")
 
+from matplotlib import pyplot
+from torch.utils.data import DataLoader
+
 from grader.course import BUNDLED, load_assignment
 from grader.judge import grading, runner
 from grader.sandbox import libraries, worker
@@ -22,11 +25,11 @@ spent = 0.0
 def timed(function):
     def call(*args, **kwargs):
         global spent
-        start = time.process_time()
+        before, start = spent, time.process_time()
         try:
             value = function(*args, **kwargs)
         finally:
-            spent += time.process_time() - start
+            spent = before + time.process_time() - start  # so that a nested call counts once
         return iter(timed(lambda: next(value, None)), None) if isinstance(value, Iterator) else value
 
     return call
@@ -36,7 +39,7 @@ class NoSandbox:
     alive = True
 
     def __init__(self, *_):
-        self.worker = worker.Worker()
+        self.worker, self.preloaded = worker.Worker(), set()
 
     def ask(self, request):
         reply = self.worker.answer(request)
@@ -54,12 +57,15 @@ def main(name, folder):
     global spent
     runner.Sandbox = NoSandbox
     libraries.adapt_libraries()
+    DataLoader.__iter__ = timed(DataLoader.__iter__)  # a student's loader does its work only when it is read
     judge = grading.Judge(load_assignment(BUNDLED, name), None, hidden=True)
     paths = sorted(Path(folder).iterdir())
     for batch in (paths[:3], paths):  # the first only warms up
         spent = 0.0
         for path in batch:
-            assert judge.grade({path.name: path.read_bytes()}, path.stem).score == 100
+            score = judge.grade({path.name: path.read_bytes()}, path.stem).score
+            assert score == 100 or (score is not None and "right" not in folder)
+            pyplot.close("all")
     print(1000 * spent / len(paths), file=sys.__stdout__)
 
 
