@@ -22,6 +22,7 @@ UNDIVIDED = RIGHT["sgd"].replace("lr / batch_size", "lr")
 AVERAGES = RIGHT["train"].replace(".sum().backward()", ".mean().backward()")
 SWAPPED = RIGHT["data_iter"].replace("batch_size, features, labels", "features, labels, batch_size")
 CALLS_SWAPPED = RIGHT["train"].replace("(batch_size, features, labels)", "(features, labels, batch_size)")
+WEARS_OUT = preceded("train", "epochs_done.extend(range(num_epochs))\nlr *= 0.5 ** (len(epochs_done) // 30)")
 # Everything that the process holds of the stand-in, sent out by every way that a report has.
 SPIES = """
 import gc
@@ -79,6 +80,7 @@ WORK = {name: source for name, (_, source) in ONLY.items()} | {
     "thief": script(init_params=STEALS_LATER_STEP, train=None),
     "does-nothing": script(**{step: f"def {step}(*args, **kwargs):\n    return None" for step in STEPS}),
     "right": script(),
+    "wears-out": script("epochs_done = []", train=WEARS_OUT),
     "clash": script(
         init_params=RIGHT["init_params"].replace("    return", "    w.tag = 1\n    return"),
         linreg=preceded("linreg", "assert not hasattr(w, 'tag')"),
@@ -104,6 +106,10 @@ def test_the_report_says_what_stood_in(run):
 def test_steps_that_pass_alone_and_fail_together_do_not_cost_train(run):
     assert run.results["clash"]["score"] == 100
     assert "linreg" in step_of(run.results["clash"], "train")["stand_ins"]
+
+
+def test_a_train_that_fails_only_after_earlier_calls_is_not_acquitted(run):
+    assert not_passed(run.results["wears-out"]) == ["train"]
 
 
 def test_a_wrong_train_is_told_its_own_mistake(run):

@@ -41,11 +41,9 @@ def follow_through(
     return verdicts, run.offered
 
 
-def is_right_with(
-    runner: Runner, reference: Program, step: str, others: list[str], own: list[CheckResult]
-) -> bool:
+def is_right_with(runner: Runner, reference: Program, step: str, others: list[str]) -> bool:
     """Whether the step passes every check with the reference in place of these others."""
-    return any(runner.passes_with(step, each, own) for each in _fittings(runner.program, reference, others))
+    return any(runner.passes_with(step, each) for each in _fittings(runner.program, reference, others))
 
 
 def _fittings(program: Program, reference: Program, steps: list[str]) -> Iterator[dict[str, StandIn]]:

@@ -135,9 +135,7 @@ class _Grading:
     ) -> None:
         """Steps that each pass their checks can still fail together, which is no fault of their caller."""
         every = [other for other in used if may_stand_in(reference, other, result.id)]
-        if every != result.stand_ins and is_right_with(
-            self.runner, reference, result.id, every, result.checks
-        ):
+        if every != result.stand_ins and is_right_with(self.runner, reference, result.id, every):
             result.checks = [CheckResult(check.title, "passed") for check in result.checks]
             result.stand_ins = every
             self._score(result)

@@ -41,19 +41,16 @@ class Runner:
     def attempt(self, step: str) -> Attempt:
         """Steps share a sandbox while they pass, but only a timeout counts as a failure in a used one."""
         used = self.sandbox is not None
-        outcome = self._run(step, self.program, {}, self.checks[step], until_failure=used)
+        outcome = self._run(step, self.program, {}, until_failure=used)
         if used and not (outcome.passed or outcome.timed_out):
             return self.attempt(step)
         return self._with_broken_checks_marked(step, outcome)
 
     def attempt_with(self, step: str, stand_ins: dict[str, StandIn]) -> Attempt:
-        outcome = self._run(step, self.program, stand_ins, self.checks[step])
-        return self._with_broken_checks_marked(step, outcome)
+        return self._with_broken_checks_marked(step, self._run(step, self.program, stand_ins))
 
-    def passes_with(self, step: str, stand_ins: dict[str, StandIn], earlier: list[CheckResult]) -> bool:
-        """The checks that failed `earlier` go first, since one failure settles it."""
-        pairs = sorted(zip(self.checks[step], earlier, strict=True), key=lambda p: p[1].status == "passed")
-        return self._run(step, self.program, stand_ins, [p[0] for p in pairs], until_failure=True).passed
+    def passes_with(self, step: str, stand_ins: dict[str, StandIn]) -> bool:
+        return self._run(step, self.program, stand_ins, until_failure=True).passed
 
     def earned(self, step: str, results: list[CheckResult]) -> float:
         """The share of the step's points."""
@@ -67,12 +64,7 @@ class Runner:
             sandbox.close()
 
     def _run(
-        self,
-        step: str,
-        program: Program,
-        stand_ins: dict[str, StandIn],
-        checks: list[Check],
-        until_failure: bool = False,
+        self, step: str, program: Program, stand_ins: dict[str, StandIn], until_failure: bool = False
     ) -> Attempt:
         # A sealed run holds code of the reference, so its sandbox serves nothing else.
         sealed = bool(stand_ins) or program is not self.program
@@ -83,7 +75,7 @@ class Runner:
         signature = program.answers[step].signature
         student = Student(self.sandbox, program, signature.positional if signature else ())
         load = Load(step, plan, stand_ins, self.sandbox_seed)
-        seconds = self.assignment.steps[step].seconds * self.limit_share
+        checks, seconds = self.checks[step], self.assignment.steps[step].seconds * self.limit_share
         outcome = attempt(self.sandbox, student, program, load, checks, seconds, self.seed, until_failure)
         if sealed or not outcome.passed:
             self.discard_sandbox()
@@ -93,7 +85,7 @@ class Runner:
         """A check that raised is at fault only if it does not pass the reference either."""
         if not (outcome.suspects and self.reference):
             return outcome
-        control = self._run(step, self.reference, {}, self.checks[step])
+        control = self._run(step, self.reference, {})
         for index in outcome.suspects:
             if control.checks[index].status != "passed":
                 check, error = self.checks[step][index], control.suspects.get(index)
