@@ -12,6 +12,8 @@ from grader.files import zip_bytes
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 GRADEBOOK = "Student,ID,Section,Lab (7)\nPoints Possible,,,20\nOne,101,,\n"
+WORKSHEET = "Identifier,Full name,Grade,Maximum Grade\nParticipant 9,One,,20\n"
+TABLES = {"gradebook.csv": GRADEBOOK, "worksheet.csv": WORKSHEET}
 
 
 def commands(page):
@@ -22,7 +24,7 @@ def commands(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_commands_run(page, grader, tmp_path):
     download = zip_bytes({"one_101_5001_linreg.py": script().encode()})
-    folder = write_files(tmp_path, {"submissions.zip": download, "gradebook.csv": GRADEBOOK})
+    folder = write_files(tmp_path, {"submissions.zip": download} | TABLES)
     if page.name == "students.md":
         grader("release", "linreg-scratch", "--out", tmp_path)
         folder = tmp_path / "linreg-scratch"
