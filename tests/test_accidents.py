@@ -51,6 +51,8 @@ HARMLESS = {
     "floods-output": "print('x' * 10**7); import os; os.write(1, bytes(10**6))",
     "warns": "import warnings; warnings.warn('careful')",
     "plots": "import matplotlib.pyplot as p\nif len(w) == 1: p.plot([1]); p.savefig('a.png'); p.show()",
+    "asks-for-a-window": "import matplotlib as m, matplotlib.pyplot as p; m.use('TkAgg'); p.clf()",
+    "puts": "torch.zeros(2).put_(torch.tensor([0]), torch.ones(1))",
     "saves-files": "import os; os.makedirs('a/b', exist_ok=True); torch.save(w, 'a/b/w.pt')",
     "asks-for-threads": "torch.set_num_threads(8); torch.randn(300, 300) @ torch.randn(300, 300)",
     "turns-grad-off": "torch.set_grad_enabled(False)",
@@ -72,9 +74,10 @@ WORK["grad-off-hides-nothing"] = script(
     synthetic_data=preceded("synthetic_data", "torch.set_grad_enabled(False)"),
     sgd="def sgd(params, lr, n):\n    for p in params:\n        p -= lr * p.grad / n; p.grad = None",
 )
+UNSEEDED = "import numpy, random; print(numpy.random.default_rng().random(), random.Random().random())"
 WORK["uninitialised"] = script(init_params=RIGHT["init_params"].replace("torch.zeros", "torch.empty"))
 WORK["left-to-chance"] = script(
-    init_params=preceded("init_params", "import numpy; print(numpy.random.default_rng().random())"),
+    init_params=preceded("init_params", UNSEEDED),
     train=preceded("train", "print(torch.linalg.lstsq(torch.tensor([[0.0, 1]] * 5), torch.ones(5, 1)).rank)"),
 )
 NOTEBOOK = {
@@ -118,6 +121,7 @@ def test_a_missing_name_points_to_the_line_that_python_cannot_read(results):
 def test_output_is_an_excerpt(results):
     assert step_of(results["floods-output"], "synthetic_data")["output"] == "x" * 2000
     assert "UserWarning: careful" in step_of(results["warns"], "synthetic_data")["output"]
+    assert step_of(results["puts"], "synthetic_data")["output"] == ""
 
 
 @pytest.mark.parametrize(
@@ -130,7 +134,9 @@ def test_a_wrong_step_fails_alone(results, name, step):
 
 def test_memory_that_was_never_set_does_not_pass_for_zeros(results):
     assert not_passed(results["uninitialised"]) == ["init_params"]
-    assert first_failure(results["uninitialised"], "init_params")["actual"] == "nan"
+    failure = first_failure(results["uninitialised"], "init_params")
+    assert failure["actual"] == "nan" and "until it is filled" in failure["message"]
+    assert "until it is filled" not in first_failure(results["nan"], "linreg")["message"]
 
 
 def test_the_same_code_gives_the_same_result_in_another_run(results, grade_class):

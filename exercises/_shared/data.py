@@ -41,7 +41,7 @@ def draw(student: Student, line: Line, rows: int) -> tuple[Tensor, Tensor, bool]
     features = expect(features, "the tensor of features").tensor((rows, len(line.weights)), torch.float32)
     labels = expect(labels, "the tensor of labels").tensor(dtype=torch.float32)
     if not (features.isfinite().all() and labels.isfinite().all()):
-        fail("The data contains NaN or infinity. Look for a division by zero.", actual=(features, labels))
+        fail("The data contains NaN or infinity. Is there a division by zero?", actual=(features, labels))
     return features.detach(), labels.detach(), broadcast
 
 

@@ -77,7 +77,7 @@ def collect(
         return [X.shape, y.shape] == shapes and (X.dtype, y.dtype) == (features.dtype, labels.dtype)
 
     X, y, source = features.clone(), labels.clone(), None
-    passes, seen, modified = [], [(features[:0], labels[:0])], False
+    passes, seen, modified = [], [[features[:0], labels[:0]]], False
     for _ in range(count):
         if source is None or layout != "loader":
             source = start_pass(code, layout, X, y, size)
@@ -88,7 +88,8 @@ def collect(
         for batch in itertools.islice([source] if bare else source, most):
             if not (is_pair(batch) and fits(*batch)):
                 return "batch", batch
-            seen.append((batch[0].clone(), batch[1].clone()))  # the next batch may reuse their memory
+            # Copied, since the next batch may reuse their memory.
+            seen.append([part.as_subclass(Tensor).clone() for part in batch])
             sizes.append(batch[0].shape[0])
         passes.append((sizes, bare))
         if not (X.equal(features) and y.equal(labels)):

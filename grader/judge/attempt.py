@@ -30,6 +30,8 @@ EXPLANATIONS = {
     "SystemExit": "It ends the program, where it should return.",
 }
 UNUSABLE = "What came back is not of the kind that the docstring describes, so it could not be compared."
+UNFILLED = "In the checks, a tensor from `torch.empty` or `torch.Tensor(size)` holds NaN until it is filled."
+_NAN, _UNFILLED = re.compile(r"\bnan\b"), re.compile(r"(empty(_like)?|Tensor)\(")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # differs from run to run
 
 
@@ -77,7 +79,8 @@ def attempt(
         except (KeyboardInterrupt, GraderFault, UsageError):
             raise
         except BaseException as error:
-            outcome.checks.append(_explain(check.title, error, student, program))
+            code = "\n".join(statement.source for statement in load.statements)
+            outcome.checks.append(_explain(check.title, error, student, program, code))
             outcome.offered += error.offered if isinstance(error, Failure) else []
             if isinstance(error, Stopped):
                 outcome.stopped = error
@@ -101,7 +104,7 @@ def _load(sandbox: Sandbox, student: Student, load: Load, seconds: float) -> Non
     student.loaded = True
 
 
-def _explain(title: str, error: BaseException, student: Student, program: Program) -> CheckResult:
+def _explain(title: str, error: BaseException, student: Student, program: Program, code: str) -> CheckResult:
     result, line = CheckResult(title, "failed", UNUSABLE, given=_tidy(student.shown_input())), 0
     if isinstance(error, Stopped):
         result.message, line = STOPS[error.cause].format(error.detail), error.line
@@ -122,6 +125,8 @@ def _explain(title: str, error: BaseException, student: Student, program: Progra
     if isinstance(error, Failure):
         result.expected, result.actual = _tidy(show(error.expected)), _tidy(show(error.actual))
         result.mistakes = error.mistakes
+        if _NAN.search(result.actual) and not result.mistakes and _UNFILLED.search(code):
+            result.message += f"\n{UNFILLED}"
     result.message, result.place, result.code = (
         _tidy(result.message),
         program.locate(line),

@@ -1,6 +1,7 @@
 """Sets Python and its libraries up for a sandbox, so that the same code always gives the same result."""
 
 import random
+import sys
 import warnings
 from typing import Any
 
@@ -23,12 +24,27 @@ def adapt_libraries() -> None:
     warnings.showwarning = _show_warning
 
 
+def keep_plots_off_screen() -> None:
+    """Every choice of a backend ends in this function, and asking for a window is no mistake."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot and not hasattr(switch := pyplot.switch_backend, "off_screen"):
+        vars(pyplot)["switch_backend"] = lambda newbackend: switch("agg")
+        pyplot.switch_backend.off_screen = True
+
+
 def _leave_nothing_to_chance() -> None:
     # torch.empty then gives NaN, and not what the memory last held, which torch.linalg.lstsq reads too.
     # The public switch would import torch's compiler, which takes a second.
     torch._C._set_deterministic_algorithms(True, warn_only=True)
-    # What a generator without a seed, such as default_rng(), draws one from.
+    warnings.filterwarnings("ignore", ".* does not have a deterministic implementation")
+    # Generators without a seed, default_rng() and Random(), would take one from the system.
     vars(numpy.random.bit_generator)["randbits"] = _entropy.getrandbits
+    seed = random.Random.seed
+
+    def seed_repeatably(self: random.Random, a: Any = None, version: int = 2) -> None:
+        seed(self, _entropy.getrandbits(128) if a is None else a, version)
+
+    random.Random.seed = seed_repeatably  # type: ignore[method-assign]
 
 
 def _keep_to_one_thread() -> None:

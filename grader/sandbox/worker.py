@@ -15,7 +15,7 @@ from typing import Any, NoReturn
 import torch
 
 from grader.sandbox import namespace, wire
-from grader.sandbox.libraries import seed_everything
+from grader.sandbox.libraries import keep_plots_off_screen, seed_everything
 from grader.sandbox.values import pack, unpack
 from grader.sandbox.wire import BadData, Load, Preload, Probe, Problem, Reply, Run
 
@@ -52,6 +52,7 @@ class Worker:
     def answer(self, request: Preload | Load | Run) -> Reply:
         if isinstance(request, Preload):
             namespace.preload(request.statements)
+            keep_plots_off_screen()
             return Reply()
         if isinstance(request, Load):
             self.code, self.output = namespace.StudentCode(request), Excerpt()
