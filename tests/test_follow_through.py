@@ -22,7 +22,11 @@ UNDIVIDED = RIGHT["sgd"].replace("lr / batch_size", "lr")
 AVERAGES = RIGHT["train"].replace(".sum().backward()", ".mean().backward()")
 SWAPPED = RIGHT["data_iter"].replace("batch_size, features, labels", "features, labels, batch_size")
 CALLS_SWAPPED = RIGHT["train"].replace("(batch_size, features, labels)", "(features, labels, batch_size)")
-WEARS_OUT = preceded("train", "epochs_done.extend(range(num_epochs))\nlr *= 0.5 ** (len(epochs_done) // 30)")
+WEARS_OUT = (
+    RIGHT["train"]
+    .replace("b], lr,", "b], lr * 0.5 ** (len(epochs_done) // 30),")
+    .replace("losses.append(", "epochs_done.append(1); losses.append(")
+)
 # Everything that the process holds of the stand-in, sent out by every way that a report has.
 SPIES = """
 import gc
