@@ -106,7 +106,7 @@ def check_data_kept(student: Student, layout: Layout) -> None:
 
 def check_order(student: Student, layout: Layout) -> None:
     table = Table(rows=400, batch_size=200)
-    first, *others = passes = read_passes(student, layout, table, 30)
+    first, *others = passes = read_passes(student, layout, table, 40)  # fewer let a biased swap pass
     actual = f"the first pass began with the rows {first.rows[:12].tolist()}"
     if len(first.rows) > 1 and all(first.rows.equal(one.rows) for one in others):
         order, paired = list(dict.fromkeys(first.rows.tolist())), first.rows.equal(first.label_rows)
@@ -129,7 +129,7 @@ def check_order(student: Student, layout: Layout) -> None:
 
 
 def unfairness(orders: Tensor) -> str:
-    """How these 30 orders differ from fair shuffles, if they do."""
+    """How these 40 orders differ from fair shuffles, if they do."""
     rows = orders.shape[1]
     moves = (orders - torch.arange(rows)) % rows
 
@@ -147,7 +147,7 @@ def unfairness(orders: Tensor) -> str:
         return "some row is in the same place at every pass"
     if not even(moves, 0):
         return "rows land in some places more often than in others"
-    if moves.all():  # a fair shuffle moves every row with chance 1/e, and 30 in a row do so with 1e-13
+    if moves.all():  # a fair shuffle moves every row with chance 1/e, and 40 in a row do so with 4e-18
         return "no row ever stays in its place, as some would by chance"
     places = orders[0].argsort()
     if not even(places[orders[1:]].diff() % rows, 1):
