@@ -20,6 +20,7 @@ from grader.sandbox.values import pack, unpack
 from grader.sandbox.wire import BadData, Load, Preload, Probe, Problem, Reply, Run
 
 _exit = os._exit
+_load_code = functools.cache(marshal.loads)
 _resolve = functools.cache(pkgutil.resolve_name)
 
 
@@ -59,16 +60,16 @@ class Worker:
             sys.stdout = sys.stderr = io.TextIOWrapper(self.output, "utf-8", "replace", write_through=True)
             seed_everything(request.seed)
         # Left over from an earlier call, either could make a wrong answer look right, or the reverse.
-        torch.set_default_dtype(torch.float32)
-        torch.set_grad_enabled(True)
+        if _meddled():
+            torch.set_default_dtype(torch.float32)
+            torch.set_grad_enabled(True)
         try:
             value, problem = pack(self.perform(request)), None
         except BadData as error:
             value, problem = None, Problem("BadData", str(error))
         except BaseException as error:
             value, problem = None, self.code.explain(error)
-        meddled = torch.get_default_dtype() != torch.float32 or not torch.is_grad_enabled()
-        return Reply(value, problem, self.output.take(), meddled)
+        return Reply(value, problem, self.output.take(), _meddled())
 
     def perform(self, request: Load | Run) -> object:
         if isinstance(request, Load):
@@ -98,12 +99,16 @@ def serve(channel: socket.socket, last_words: int) -> NoReturn:
     _exit(0)
 
 
+def _meddled() -> bool:
+    return torch.get_default_dtype() != torch.float32 or not torch.is_grad_enabled()
+
+
 def _rebuild(probe: Probe) -> types.FunctionType:
     scope: dict[str, object] = {"__builtins__": builtins}
     scope |= {name: _resolve(address) for name, address in probe.modules.items()}
     scope |= {name: _rebuild(other) for name, other in probe.probes.items()}
     defaults, keyword_defaults = unpack(probe.defaults)
-    function = types.FunctionType(marshal.loads(probe.code), scope, argdefs=defaults)
+    function = types.FunctionType(_load_code(probe.code), scope, argdefs=defaults)
     function.__kwdefaults__ = keyword_defaults
     scope.setdefault(function.__name__, function)
     return function
