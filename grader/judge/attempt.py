@@ -126,7 +126,7 @@ def _explain(title: str, error: BaseException, student: Student, program: Progra
         result.expected, result.actual = _tidy(show(error.expected)), _tidy(show(error.actual))
         result.mistakes = error.mistakes
         if _NAN.search(result.actual) and not result.mistakes and _UNFILLED.search(code):
-            result.message += f"\n{UNFILLED}"
+            result.message += f" {UNFILLED}"
     result.message, result.place, result.code = (
         _tidy(result.message),
         program.locate(line),
