@@ -41,7 +41,7 @@ def draw(student: Student, line: Line, rows: int) -> tuple[Tensor, Tensor, bool]
     features = expect(features, "the tensor of features").tensor((rows, len(line.weights)), torch.float32)
     labels = expect(labels, "the tensor of labels").tensor(dtype=torch.float32)
     if not (features.isfinite().all() and labels.isfinite().all()):
-        fail("The data contains NaN or infinity. Is there a division by zero?", actual=(features, labels))
+        fail("The data contains NaN or infinity.", actual=(features, labels))
     return features.detach(), labels.detach(), broadcast
 
 
@@ -88,10 +88,13 @@ def check_labels(student: Student, line: Line) -> None:
 
     mistakes = ["missing-bias"] if abs(intercept) < allowed[-1] + 7 * NOISE < abs(intercept - bias) else []
     rounding = 5e-7 * labels.square().mean().sqrt().item()  # four units in float32's last place
+    # The fit's own error hides repeats. To a thousandth of their size, 1,000 draws have 870 ± 10 values.
+    draws = labels[:1000] - design[:1000, :-1] @ line.weights.double()
+    repeats = stats.count_distinct((1000 * draws / min(max(scatter, rounding), NOISE)).round()) < 700
     if scatter < rounding:
         shift = intercept if mistakes else intercept - bias
         mistakes.append("no-noise" if abs(shift) < rounding else "shared-noise")
-    elif not stats.spread_fits(noise, NOISE):
+    elif not repeats and not stats.spread_fits(noise, NOISE):  # a few draws can have any spread
         mistakes.append("wrong-noise-size")
     if mistakes or abs(intercept - bias) > allowed[-1]:
         fail(
@@ -100,8 +103,6 @@ def check_labels(student: Student, line: Line) -> None:
             actual=f"bias {intercept:.3f}, noise of standard deviation {scatter * (scatter >= rounding):.2g}",
             mistakes=mistakes,
         )
-    stats.expect_normal(noise, NOISE, "the noise", "wrong-noise-size")
-    # The fit's own error hides repeats. Rounded to 1e-5, 1,000 separate draws give 870 ± 10 distinct values.
-    draws = (labels[:1000] - design[:1000, :-1] @ line.weights.double()).round(decimals=5)
-    if stats.count_distinct(draws) < 700:
+    if repeats:
         fail("The same noise comes up again and again. Each row needs a draw of its own.")
+    stats.expect_normal(noise, NOISE, "the noise", "wrong-noise-size")

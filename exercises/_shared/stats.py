@@ -53,12 +53,13 @@ def expect_normal(values: Tensor, deviation: float, what: str, wrong_spread: str
         "expected": f"mean 0, standard deviation {deviation}",
         "actual": f"mean {mean:.2g}, standard deviation {values.std().item():.3g}",
     }
+    # Even in float32, fewer than 1 in 1,000 of a few thousand draws repeat by chance. A few repeated draws
+    # can have any spread, so this goes first; but one constant has no spread for certain.
+    if 1 < count_distinct(values[:1000]) < 0.9 * len(values[:1000]):
+        fail(f"The same numbers come up again and again in {what}. Each needs a draw of its own.")
     if not spread_fits(values, deviation):
         fail(f"The standard deviation of {what} is not {deviation}.", **evidence, mistakes=[wrong_spread])
     if abs(mean) > SIGMAS * deviation / math.sqrt(len(values)):
         fail(f"The mean of {what} is not 0.", **evidence)
     if not counts_fit(torch.bucketize(values / deviation, BELL_EDGES[1:-1]), BELL_CHANCES):
         fail(f"The distribution of {what} has the right mean and deviation, but it is not a bell curve.")
-    # Even in float32, fewer than 1 in 1,000 of a few thousand draws repeat by chance.
-    if count_distinct(values[:1000]) < 0.9 * len(values[:1000]):
-        fail(f"The same numbers come up again and again in {what}. Each needs a draw of its own.")

@@ -189,3 +189,10 @@ def generate_sample_data(weights, bias, num_samples):
 def generate_sample_data(weights, bias, num_samples):
     x, noise = 2 * torch.randn(num_samples, len(weights)), 0.01 * torch.randn(200)
     return x, x @ weights + bias + noise[torch.arange(num_samples) % 200]
+
+
+# %% wrong: eight draws of noise, used over and over
+def generate_sample_data(weights, bias, num_samples):
+    x = 2 * torch.randn(num_samples, len(weights))
+    noise = 0.01 * torch.randn(8)
+    return x, x @ weights + bias + (noise - noise.mean())[torch.arange(num_samples) % 8]
