@@ -147,7 +147,6 @@ def preload(statements: list[Statement]) -> None:
         _import_what_is_imported(statement.source)
 
 
-@functools.cache
 def _import_what_is_imported(source: str) -> None:
     with suppress(SyntaxError, RecursionError):
         for node in ast.walk(ast.parse(source)):
