@@ -3,7 +3,6 @@
 import os
 import random
 import re
-import selectors
 import signal
 import sys
 import time
@@ -36,9 +35,6 @@ class Stopped(BaseException):
 class Sandbox:
     def __init__(self, launcher: Launcher, memory_mb: int, sealed: bool, plots: bool) -> None:
         self.process, self.alive, self.next_look = launcher.start(sealed, plots), True, LOOK_EVERY
-        self.process.channel.setblocking(False)
-        self.selector = selectors.SelectSelector() if sys.platform == "win32" else selectors.PollSelector()
-        self.selector.register(self.process.channel, selectors.EVENT_READ)
         self.received, self.memory_mb, self.ceiling = bytearray(), memory_mb, float("inf")
         self.preloaded = {"import torch"}  # the statements whose imports are done
         try:
@@ -73,7 +69,7 @@ class Sandbox:
         return Stopped(cause, detail, line or (int(frame[1]) if frame else 0))
 
     def close(self) -> None:
-        with self.selector, self.process.channel, self.process.last_words:
+        with self.process.channel, self.process.last_words:
             if self.alive:
                 self.alive = False
                 self.process.kill(False)
@@ -83,12 +79,16 @@ class Sandbox:
         while True:
             began = time.monotonic()
             try:
+                # The sandbox may never read, so sending has a time limit too.
+                channel.settimeout(self.next_look - self.waited)
                 if unsent:
-                    unsent = self._send(unsent)
-                if self.selector.select(self.next_look - self.waited) and not unsent:
+                    unsent = unsent[channel.send(unsent) :]
+                if not unsent:
                     if not (chunk := channel.recv(2**16)):
                         raise ConnectionError
                     self.received += chunk
+            except TimeoutError:
+                pass
             except ConnectionError:
                 raise self.stop("crash", "") from None
             # Capped, so that a suspended laptop or a stopped judge is not charged to the student.
@@ -108,13 +108,6 @@ class Sandbox:
             if 0 < size == earlier:
                 return
 
-    def _send(self, unsent: memoryview) -> memoryview:
-        """Sends what fits, and returns the rest: the sandbox may never read, so this must not block."""
-        with suppress(BlockingIOError):
-            unsent = unsent[self.process.channel.send(unsent) :]
-        self.selector.modify(self.process.channel, selectors.EVENT_WRITE if unsent else selectors.EVENT_READ)
-        return unsent
-
     def _take_reply(self) -> Reply | None:
         if len(self.received) < wire.HEADER.size:
             return None
@@ -131,18 +124,19 @@ class Sandbox:
 
     def _enforce_limits(self, answered: bool) -> None:
         """Time counts while the sandbox computes or sleeps, but not while it waits for a core."""
+        waited = self.waited
+        # At moments that cannot be foreseen, or code could sleep between them.
+        self.waited, self.next_look = 0.0, _chance.uniform(0.4, 1.6) * LOOK_EVERY
         try:
             with self.watched.oneshot():
                 cpu, memory, status = self._cpu(), self.watched.memory_info().rss, self.watched.status()
         except psutil.Error:
             return  # it has ended, which the channel shows next
         # When a virtual machine is paused, the process that was running can be charged for the whole pause.
-        used, self.cpu = min(cpu - self.cpu, self.waited), cpu
+        used, self.cpu = min(cpu - self.cpu, waited), cpu
         # Only Linux tells sleep from waiting; and a sandbox that has answered sleeps on the judge's time.
         share = 0 if answered else IDLE_SHARE.get(status, 1) if sys.platform == "linux" else 1
-        self.spent += max(used, share * self.waited)
-        # At moments that cannot be foreseen, or code could sleep between them.
-        self.waited, self.next_look = 0.0, _chance.uniform(0.4, 1.6) * LOOK_EVERY
+        self.spent += max(used, share * waited)
         if self.spent > self.seconds:
             raise self.stop("time", f"{self.seconds:g} s")
         if memory > self.ceiling:
