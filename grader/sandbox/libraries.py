@@ -8,6 +8,8 @@ from typing import Any
 import numpy.random
 import torch
 
+from grader.sandbox.backward import backward
+
 _entropy = random.Random()  # in place of the system's
 
 
@@ -21,6 +23,7 @@ def seed_everything(seed: int) -> None:
 def adapt_libraries() -> None:
     _leave_nothing_to_chance()
     _keep_to_one_thread()
+    torch.autograd.backward = backward
     warnings.showwarning = _show_warning
 
 
