@@ -2,8 +2,8 @@
 
 import itertools
 
+import numpy as np
 import torch
-from torch import Tensor
 
 from exercises._shared import charts, stats
 from exercises._shared.passes import Layout, Pass, Table, blames_shuffle, read_passes, show
@@ -24,19 +24,23 @@ def flaw(one: Pass) -> str:
         return f"The pass has far too many batches: it was stopped after {len(one.sizes)}."
     if one.bare:
         return "The function returned one batch, where it should give something that holds or yields batches."
-    visits = one.rows.bincount(minlength=one.table.rows)
-    if not (visits == 1).all():
+    visits = np.bincount(one.rows, minlength=one.table.rows)
+    if np.count_nonzero(visits != 1):
         never, repeated = int((visits == 0).sum()), int((visits > 1).sum())
         return f"Every row should come out once. Rows that never do: {never}. Rows that repeat: {repeated}."
     if one.sizes != one.table.sizes:
         return "Every batch should be full, except for a shorter last one if rows remain, and none empty."
-    if not one.rows.equal(one.label_rows):
+    if not one.paired:
         return f"The labels belong to other rows: {listed(one.label_rows, one.sizes)}."
     return ""
 
 
-def listed(rows: Tensor, sizes: list[int]) -> str:
-    shown = str([batch.tolist() for batch in rows.split(sizes)]) if sizes else "none"
+def cut(rows: np.ndarray, sizes: list[int]) -> list[list[int]]:
+    return [batch.tolist() for batch in np.split(rows, list(itertools.accumulate(sizes)))[:-1]]
+
+
+def listed(rows: np.ndarray, sizes: list[int]) -> str:
+    shown = str(cut(rows, sizes) or "none")
     return shown if len(shown) < 200 else shown[:200] + " ..."
 
 
@@ -51,11 +55,11 @@ def cutting_mistake(one: Pass) -> str | None:
     table, size = one.table, one.table.batch_size
     if len(one.sizes) == 1:
         return "single-batch"
-    batches = [batch.tolist() for batch in one.rows.split(one.sizes) if len(batch)] if one.sizes else []
+    batches = [batch for batch in cut(one.rows, one.sizes) if batch]
     sizes = [len(batch) for batch in batches]
     if len(batches) < 2:
         return None
-    distinct = len(one.rows.unique())
+    distinct = len(set(one.rows.tolist()))
     repeated, missing = len(one.rows) > distinct, distinct < table.rows
     if max(sizes) != size or not (repeated or missing or sorted(sizes) == sorted(table.sizes)):
         return "ignores-batch-size"
@@ -76,7 +80,7 @@ def expect_whole(student: Student, layout: Layout, one: Pass) -> None:
     witness = read_passes(student, layout, TELLING)[0]
     if not flaw(witness) and one.table.rows > 2 * one.table.batch_size:
         witness = one
-    mistakes = [cutting_mistake(witness), None if witness.rows.equal(witness.label_rows) else "pairs-broken"]
+    mistakes = [cutting_mistake(witness), None if witness.paired else "pairs-broken"]
     show(student, one.table)
     fail(
         message,
@@ -100,7 +104,7 @@ def check_data_kept(student: Student, layout: Layout) -> None:
         one = read_passes(student, layout, table)[0]
         if one.modified:
             fail("The pass changed the tensors that it was given.", mistakes=["inputs-modified"])
-        if not len(one.rows) or not one.rows.equal(one.label_rows) or one.bare:
+        if not len(one.rows) or not one.paired or one.bare:
             expect_whole(student, layout, one)
 
 
@@ -108,17 +112,16 @@ def check_order(student: Student, layout: Layout) -> None:
     table = Table(rows=400, batch_size=200)
     first, *others = passes = read_passes(student, layout, table, 40)  # fewer let a biased swap pass
     actual = f"the first pass began with the rows {first.rows[:12].tolist()}"
-    if len(first.rows) > 1 and all(first.rows.equal(one.rows) for one in others):
-        order, paired = list(dict.fromkeys(first.rows.tolist())), first.rows.equal(first.label_rows)
+    if len(first.rows) > 1 and all(np.array_equal(first.rows, one.rows) for one in others):
+        order = list(dict.fromkeys(first.rows.tolist()))
         if order != sorted(order):
             fail("Every pass gave the rows in one order.", actual=actual, mistakes=["same-order-every-pass"])
-        if paired:  # else it is the labels alone that were shuffled
+        if first.paired:  # else it is the labels alone that were shuffled
             mistakes = blames_shuffle(student, layout, table) or ["no-shuffle"]
             fail("The rows are not shuffled.", actual=actual, mistakes=mistakes)
-    orders = torch.stack([one.rows for one in passes if len(one.rows) == table.rows] or [torch.zeros(0)])
-    if len(orders) < len(passes) or not torch.zeros_like(orders).scatter_(1, orders, 1).all():
+    if not all(len(one.rows) == table.rows == np.count_nonzero(np.bincount(one.rows)) for one in passes):
         expect_whole(student, layout, next(one for one in passes if flaw(one)))
-    if bias := unfairness(orders):
+    if bias := unfairness(np.array([one.rows for one in passes])):
         fail(f"Every order of the rows should be equally likely, but {bias}.", actual=actual)
 
     # The same 15 of 45 rows come last twice once in C(45, 15), which is 3e11.
@@ -128,28 +131,30 @@ def check_order(student: Student, layout: Layout) -> None:
             fail("The short last batch is left out of the shuffle.", actual=f"{first}, then {second}")
 
 
-def unfairness(orders: Tensor) -> str:
+def unfairness(orders: np.ndarray) -> str:
     """How these 40 orders differ from fair shuffles, if they do."""
     rows = orders.shape[1]
-    moves = (orders - torch.arange(rows)) % rows
+    moves = orders - np.arange(rows)
 
-    def even(distances: Tensor, least: int) -> bool:
+    def even(distances: np.ndarray, least: int) -> bool:
         # In a fair shuffle all distances round the circle are equally likely. They are not quite
         # independent, but their counts have the variance of independent draws.
-        chances = (torch.arange(least, rows) * 4 // rows).bincount() / (rows - least)
-        return stats.counts_fit(distances * 4 // rows, chances)
+        counts = np.bincount(distances.ravel() + rows, minlength=2 * rows)  # twice round, from -rows
+        quarters = counts.reshape(2, 4, -1).sum(axis=(0, 2))
+        chances = [(rows / 4 - impossible) / (rows - least) for impossible in (least, 0, 0, 0)]
+        return stats.counts_fit(quarters.tolist(), chances)
 
-    if not even(orders.diff() % rows, 1):
+    if not even(np.diff(orders), 1):
         return "rows that are stored near each other stay together, or follow a pattern"
     if len({tuple(order) for order in orders[:, :10].tolist()}) < len(orders):
         return "the same order comes up again"
-    if (orders == orders[0]).all(dim=0).any():
+    if (orders == orders[0]).all(axis=0).any():
         return "some row is in the same place at every pass"
     if not even(moves, 0):
         return "rows land in some places more often than in others"
     if moves.all():  # a fair shuffle moves every row with chance 1/e, and 40 in a row do so with 4e-18
         return "no row ever stays in its place, as some would by chance"
     places = orders[0].argsort()
-    if not even(places[orders[1:]].diff() % rows, 1):
+    if not even(np.diff(places[orders[1:]]), 1):
         return "rows that were neighbours in one pass stay together in the next"
     return ""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -15,7 +16,7 @@ def generated(features: Tensor, labels: Tensor) -> Chart:
     return Chart("Your data", "feature", "label", [rows], "The points should lie along one straight line.")
 
 
-def batch_map(rows: Tensor, sizes: list[int], total: int) -> Chart:
+def batch_map(rows: np.ndarray, sizes: list[int], total: int) -> Chart:
     batches = [number for number, size in enumerate(sizes, 1) for _ in range(size)]
     used = list(zip(rows.tolist(), batches, strict=True))[:POINTS]
     visits = Counter(rows.tolist())

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from exercises._shared import charts, stats
-from exercises._shared.evidence import naming_all_pairs
+from exercises._shared.evidence import as_array, as_tensor, naming_all_pairs
 from grader.checks import Student, expect, fail
 
 NOISE = 0.01
@@ -40,9 +41,10 @@ def draw(student: Student, line: Line, rows: int) -> tuple[Tensor, Tensor, bool]
     features, labels = expect(reply, "the result").sequence(2)
     features = expect(features, "the tensor of features").tensor((rows, len(line.weights)), torch.float32)
     labels = expect(labels, "the tensor of labels").tensor(dtype=torch.float32)
-    if not (features.isfinite().all() and labels.isfinite().all()):
+    features, labels = features.detach(), labels.detach()
+    if not (np.isfinite(features.numpy()).all() and np.isfinite(labels.numpy()).all()):
         fail("The data contains NaN or infinity.", actual=(features, labels))
-    return features.detach(), labels.detach(), broadcast
+    return features, labels, broadcast
 
 
 def check_shapes(student: Student, line: Line, rows: int) -> tuple[Tensor, Tensor]:
@@ -60,8 +62,9 @@ def check_shapes(student: Student, line: Line, rows: int) -> tuple[Tensor, Tenso
 
 
 def check_features(student: Student, line: Line, deviation: float) -> None:
-    features = draw(student, line, MANY_ROWS)[0].double()
-    if features.abs().max() < 3 * features.std() + features.mean().abs() and stats.looks_uniform(features):
+    features = as_array(draw(student, line, MANY_ROWS)[0])
+    bounded = abs(features).max() < 3 * stats.spread(features) + abs(features.mean())
+    if bounded and stats.looks_uniform(features):
         actual = f"spread evenly from {features.min():.2f} to {features.max():.2f}"
         expected = f"a bell curve of mean 0 and standard deviation {deviation}"
         fail("The features are not normal.", expected=expected, actual=actual, mistakes=["uniform-features"])
@@ -74,22 +77,22 @@ def check_features(student: Student, line: Line, deviation: float) -> None:
 
 def check_labels(student: Student, line: Line) -> None:
     features, labels, _ = draw(student, line, MANY_ROWS)
-    labels = expect(labels.squeeze(), "the tensor of labels").tensor((MANY_ROWS,)).double()
-    design = torch.cat([features, torch.ones(MANY_ROWS, 1)], dim=1).double()
-    inverse = torch.linalg.pinv(design.T @ design)
+    labels = as_array(expect(labels.squeeze(), "the tensor of labels").tensor((MANY_ROWS,)))
+    design, weights = np.column_stack([features.numpy(), np.ones(MANY_ROWS)]), as_array(line.weights)
+    inverse = np.linalg.pinv(design.T @ design)
     fitted = inverse @ (design.T @ labels)
     noise = labels - design @ fitted
-    bias, intercept, scatter = float(line.bias), fitted[-1].item(), noise.std().item()
+    bias, intercept, scatter = float(line.bias), fitted[-1].item(), stats.spread(noise)
     # Least squares errs normally, with the noise's variance times the inverse's diagonal.
-    allowed = stats.SIGMAS * max(scatter, NOISE) * inverse.diagonal().sqrt()
-    if ((fitted[:-1] - line.weights).abs() > allowed[:-1]).any() or allowed.max() > 1:
+    allowed = stats.SIGMAS * max(scatter, NOISE) * np.sqrt(abs(inverse.diagonal()))
+    if (abs(fitted[:-1] - weights) > allowed[:-1]).any() or allowed.max() > 1:
         message = "The labels do not follow the weights. The best line through your data has these instead."
-        fail(message, expected=line.weights, actual=fitted[:-1].float())
+        fail(message, expected=line.weights, actual=as_tensor(fitted[:-1], torch.float32))
 
     mistakes = ["missing-bias"] if abs(intercept) < allowed[-1] + 7 * NOISE < abs(intercept - bias) else []
-    rounding = 5e-7 * labels.square().mean().sqrt().item()  # four units in float32's last place
+    rounding = 5e-7 * (labels @ labels / MANY_ROWS) ** 0.5  # four units in float32's last place
     # The fit's own error hides repeats. To a thousandth of their size, 1,000 draws have 870 ± 10 values.
-    draws = labels[:1000] - design[:1000, :-1] @ line.weights.double()
+    draws = labels[:1000] - design[:1000, :-1] @ weights
     repeats = stats.count_distinct((1000 * draws / min(max(scatter, rounding), NOISE)).round()) < 700
     if scatter < rounding:
         shift = intercept if mistakes else intercept - bias

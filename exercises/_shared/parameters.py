@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from exercises._shared import stats
-from exercises._shared.evidence import evident, share_memory
+from exercises._shared.evidence import as_array, evident, share_memory
 from grader.checks import Student, expect, fail
 
 MANY_INPUTS = 2500  # enough to measure a deviation to within 10%
@@ -30,14 +31,14 @@ def create_twice(code: Any, *arguments: Any) -> tuple[Any, bool]:
 def unpack(reply: object, inputs: int) -> tuple[Tensor, Tensor]:
     w, b = expect(reply, "the result").sequence(2)
     w, b = expect(w, "w").tensor((inputs, 1)), expect(b, "b").tensor((1,))
-    if not w.isfinite().all():
+    if not np.isfinite(as_array(w)).all():
         fail("w contains NaN or infinity.", actual=w)
     return w, b
 
 
 def check_values(student: Student, inputs: int, *dtype: torch.dtype) -> None:
     w, b = unpack(student.call(inputs, *dtype), inputs)
-    stats.expect_normal(w.detach(), 0.01, "the weights", "wrong-init-spread")
+    stats.expect_normal(as_array(w), 0.01, "the weights", "wrong-init-spread")
     if b.item() != 0:
         fail("The bias should start at exactly zero.", expected=0.0, actual=b.item())
 

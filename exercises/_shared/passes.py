@@ -51,10 +51,14 @@ class Table:
 class Pass:
     table: Table
     sizes: list[int]
-    rows: Tensor  # which row each feature came from, in the order of arrival
-    label_rows: Tensor  # the same for the labels
+    rows: np.ndarray  # which row each feature came from, in the order of arrival
+    label_rows: np.ndarray  # the same for the labels
     modified: bool  # whether the inputs were changed
     bare: bool  # whether the function returned a batch instead of an iterable of batches
+
+    @property
+    def paired(self) -> bool:
+        return bool((self.rows == self.label_rows).all())
 
 
 @probe
@@ -70,13 +74,17 @@ def collect(
     """A probe: the passes, or else a result or a batch that is not of the right kind."""
 
     def is_pair(value: Any) -> bool:
-        return isinstance(value, tuple | list) and [torch.is_tensor(part) for part in value] == [True, True]
+        return isinstance(value, tuple | list) and len(value) == 2 and all(map(torch.is_tensor, value))
 
-    def fits(X: Tensor, y: Tensor) -> bool:
-        shapes = [(*X.shape[:1], *whole.shape[1:]) for whole in (features, labels)]
-        return [X.shape, y.shape] == shapes and (X.dtype, y.dtype) == (features.dtype, labels.dtype)
+    def form(X: Tensor, y: Tensor) -> tuple[Any, ...]:
+        (*shape,), (*label_shape,) = X.shape, y.shape
+        return shape[1:], label_shape[1:], X.dtype, y.dtype, [] != shape[:1] == label_shape[:1]
 
-    X, y, source = features.clone(), labels.clone(), None
+    def copied(part: Tensor) -> Tensor:
+        """The next batch may reuse its memory."""
+        return (part if type(part) is Tensor else part.as_subclass(Tensor)).clone()
+
+    X, y, source, wanted = features.clone(), labels.clone(), None, form(features, labels)
     passes, seen, modified = [], [[features[:0], labels[:0]]], False
     for _ in range(count):
         if source is None or layout != "loader":
@@ -86,15 +94,15 @@ def collect(
             return "result", "None" if source is None else f"a {type(source).__name__}"
         bare, sizes = is_pair(source), []
         for batch in itertools.islice([source] if bare else source, most):
-            if not (is_pair(batch) and fits(*batch)):
+            if not (is_pair(batch) and form(*batch) == wanted):
                 return "batch", batch
-            # Copied, since the next batch may reuse their memory.
-            seen.append([part.as_subclass(Tensor).clone() for part in batch])
+            seen.append([copied(batch[0]), copied(batch[1])])
             sizes.append(batch[0].shape[0])
         passes.append((sizes, bare))
         if not (X.equal(features) and y.equal(labels)):
             modified = True
-            X, y = (X, y) if layout == "loader" else (features.clone(), labels.clone())
+            if layout != "loader":  # a loader keeps the tensors that it was made with
+                X, y = features.clone(), labels.clone()
         if len(sizes) == most and len(passes) > 1:
             break  # more endless passes would show nothing new, and could turn the verdict into a timeout
     return "passes", (passes, modified, *map(torch.cat, zip(*seen, strict=True)))
@@ -157,12 +165,11 @@ def read_passes(student: Student, layout: Layout, table: Table, count: int = 1) 
     if kind == "batch":
         refuse_batch(student, layout, table, reply)
     passes, modified, X, y = reply
-    lengths = [sum(sizes) for sizes, _ in passes]
-    rows = find_rows(X, features, 0, modified).split_with_sizes(lengths)
-    label_rows = find_rows(y, labels, FIRST_LABEL, modified).split_with_sizes(lengths)
+    rows, label_rows = find_rows(X, features, 0, modified), find_rows(y, labels, FIRST_LABEL, modified)
+    ends = itertools.accumulate((sum(sizes) for sizes, _ in passes), initial=0)
     return [
-        Pass(table, sizes, *found, modified, bare)
-        for (sizes, bare), *found in zip(passes, rows, label_rows, strict=True)
+        Pass(table, sizes, rows[start:end], label_rows[start:end], modified, bare)
+        for (sizes, bare), (start, end) in zip(passes, itertools.pairwise(ends), strict=True)
     ]
 
 
@@ -180,12 +187,12 @@ def refuse_batch(student: Student, layout: Layout, table: Table, batch: object) 
     )
 
 
-def find_rows(values: Tensor, source: Tensor, first: int, modified: bool) -> Tensor:
-    width = source.numel() // source.shape[0]
-    given, data = (rows.numpy(force=True).reshape(-1, width) for rows in (values, source))
-    with np.errstate(invalid="ignore"):  # NaN is no row either
-        rows = given[:, 0].astype(np.int64) - first
-    if not np.array_equal(given, data.take(rows, axis=0, mode="clip")):
+@np.errstate(invalid="ignore")  # NaN is no row either
+def find_rows(values: Tensor, source: Tensor, first: int, modified: bool) -> np.ndarray:
+    data = source.numpy().reshape(source.shape[0], -1)
+    given = values.numpy(force=True).reshape(-1, data.shape[1])
+    rows = given[:, 0].astype(np.int64) - first
+    if np.count_nonzero(given != data.take(rows, axis=0, mode="clip")):
         message = "A batch holds values that are not a row of the data. Rows should be picked, never changed."
         fail(message, mistakes=["inputs-modified"] * modified)
-    return torch.from_numpy(rows)
+    return rows

@@ -4,10 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from exercises._shared.evidence import count_backward
+from exercises._shared.evidence import as_array, count_backward
 from exercises._shared.parameters import tracking_mistakes
 from grader.checks import Raised, Student, expect, fail
 
@@ -55,8 +56,10 @@ class Fit:
     learned: Tensor  # the weights, then the bias, in float64
     losses: Any  # as returned
 
+    @np.errstate(all="ignore")
     def predict(self, features: Tensor) -> Tensor:
-        return torch.nn.functional.linear(features.double(), self.learned[None, :-1], self.learned[-1:])[:, 0]
+        learned = self.learned.numpy()
+        return torch.from_numpy(features.numpy() @ learned[:-1] + learned[-1])
 
     @property
     def numbers(self) -> list[float]:
@@ -127,7 +130,7 @@ def why_float32(student: Student, job: Job) -> list[str]:
 
 def show(student: Student, job: Job, **shown: str) -> None:
     """`shown` describes an argument in words, in place of its values."""
-    if job.labels.abs().max() > 1e6:
+    if abs(job.labels.numpy()).max() > 1e6:
         shown["note"] = "the numbers are huge so that the small random start makes no difference"
     student.given(**vars(job) | shown)
 
@@ -151,4 +154,4 @@ def run_training(student: Student, trainer: Trainer, job: Job, **shown: str) -> 
     if not w.dtype == b.dtype == dtype:
         message = "The parameters should have the features' dtype."
         fail(message, expected=dtype, actual=(w.dtype, b.dtype), mistakes=why_float32(student, job))
-    return Fit(torch.cat([w.flatten(), b.flatten()]).detach().double(), losses)
+    return Fit(torch.from_numpy(np.append(as_array(w), as_array(b))), losses)

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from exercises._shared import charts, stats
+from exercises._shared.evidence import as_array
 from exercises._shared.parameters import MANY_INPUTS
 from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training, show, why_no_gradient
 from grader.checks import Student, close, fail
@@ -16,7 +17,7 @@ TOLERANCE = {torch.float32: 1e-5, torch.float64: 1e-9}
 
 
 def near(actual: Tensor, expected: Tensor, tolerance: float) -> bool:
-    return close(actual, expected, 0, tolerance * expected.abs().max().item())
+    return close(actual, expected, 0, tolerance * abs(expected.numpy()).max())
 
 
 def arrived(trainer: Trainer, job: Job, learned: Tensor, expected: Tensor) -> bool:
@@ -72,7 +73,7 @@ def check_start(student: Student, trainer: Trainer, lr: float, deviation: float)
     learned = run_training(student, trainer, job, features=f"one row of {MANY_INPUTS} zeros").learned
     bias, expected = learned[-1].item(), lr * trainer.slope(8.0)
     if 0 < bias < 4 and learned.isfinite().all():  # anything else is no update, and says nothing of the start
-        stats.expect_normal(learned[:-1], deviation, "the starting weights", "wrong-init-spread")
+        stats.expect_normal(as_array(learned[:-1]), deviation, "the starting weights", "wrong-init-spread")
     if not close(bias, expected, 1e-5, 0):
         fail("The bias should start at 0, so one update should take it here.", expected=expected, actual=bias)
 

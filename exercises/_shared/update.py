@@ -109,10 +109,13 @@ def same(a: Tensor, b: Tensor, start: Tensor) -> bool:
 def strides(update: Update, state: State) -> list[float | None]:
     """For each parameter, which multiple of the right move it made, if that has a known cause."""
     size = update.settings.get("batch_size", 1)
-    return [
-        next((k for k in (1, 0, -1, size, -size) if same(value, start + k * (end - start), start)), None)
-        for value, start, end in zip(state.values, update.starts, update.ends, strict=True)
-    ]
+
+    def stride(value: Tensor, start: Tensor, end: Tensor) -> float | None:
+        if same(value, end, start):
+            return 1
+        return next((k for k in (0, -1, size, -size) if same(value, start + k * (end - start), start)), None)
+
+    return list(map(stride, state.values, update.starts, update.ends))
 
 
 def recognise(update: Update, state: State) -> list[str]:

@@ -17,10 +17,14 @@ from exercises._shared.update import Update
 from grader.checks import Student, expect
 
 
-def sizeable(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+def sizeable_array(*shape: int) -> np.ndarray:
     """Values from 0.5 to 2 of either sign: none so small that a mistake in it could hide."""
-    draws = np.random.uniform(-1.5, 1.5, shape)
-    return as_tensor(draws + np.copysign(0.5, draws), dtype)
+    draws = 3 * np.random.random(shape) - 1.5
+    return draws + np.copysign(0.5, draws)
+
+
+def sizeable(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+    return as_tensor(sizeable_array(*shape), dtype)
 
 
 def line(inputs: int, flat: bool = False) -> Line:
@@ -58,9 +62,9 @@ def prediction(rows: int, inputs: int, dtype: torch.dtype = torch.float32, flat:
 
 def pair(rows: int, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
     """Predictions and labels whose errors take both signs, and stay clear of the kink at 0."""
-    labels, errors = sizeable(rows, dtype=dtype), 1.5 * sizeable(rows, dtype=dtype).abs()
+    labels, errors = sizeable_array(rows), 1.5 * abs(sizeable_array(rows))
     errors[::2] *= -1
-    return labels + errors, labels
+    return as_tensor(labels + errors, dtype), as_tensor(labels, dtype)
 
 
 def row_losses(rows: int, label_shape: tuple[int, ...], dtype: torch.dtype = torch.float32) -> Case:

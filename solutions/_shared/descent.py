@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from exercises._shared import epochs, training
-from exercises._shared.evidence import HUGE
+from exercises._shared.evidence import HUGE, as_tensor
 from exercises._shared.trainers import Job, Trainer
 from grader.checks import Student
-from solutions._shared.cases import sizeable
+from solutions._shared.cases import sizeable, sizeable_array
 
 
 def descend(trainer: Trainer, job: Job) -> Tensor | None:
@@ -37,10 +37,11 @@ def random_job(
     # A step under absolute error grows with the features and not with the labels, so there both are huge.
     feature_size, weight_size = (1e8, 1e8) if trainer.power == 1 else (1, HUGE)
     while True:
-        features = feature_size * sizeable(rows, inputs, dtype=dtype)
-        labels = weight_size * (features @ sizeable(inputs, dtype=dtype) + 0.1 * sizeable(dtype=dtype))
-        job = Job(features, labels, round(random.uniform(0.04, 0.12), 4), updates, rows)
-        huge = labels.abs().max() > feature_size * weight_size / 4  # the terms of a label can cancel
+        features = feature_size * sizeable_array(rows, inputs)
+        labels = weight_size * (features @ sizeable_array(inputs) + 0.1 * sizeable_array())
+        lr = round(random.uniform(0.04, 0.12), 4)
+        job = Job(as_tensor(features, dtype), as_tensor(labels, dtype), lr, updates, rows)
+        huge = abs(labels).max() > feature_size * weight_size / 4  # the terms of a label can cancel
         if huge and (end := descend(trainer, job)) is not None:
             return job, end
 
