@@ -20,7 +20,9 @@ verify: .venv/installed
 wheel-test: .venv/installed
 	$(BIN)/pytest -m wheel
 
+# pip compiles the peers as it installs them, but not this editable install.
 bench: .venv/installed .venv-peers/installed
+	$(BIN)/python -m compileall -q grader
 	$(BIN)/python tests/benchmarks/class_speed.py --peers .venv-peers/bin/python
 	$(BIN)/python tests/benchmarks/commands.py
 	for name in linreg-scratch linreg-mae linreg-concise; do $(BIN)/python tests/benchmarks/student_loop.py $$name || exit; done
