@@ -196,6 +196,7 @@ def flawed(grader, starter, tmp_path_factory):
         course / HIDDEN,
         '@step("center")\ndef test_free(student):\n    """Runs."""\n    student.call(torch.ones(2, 2))',
     )
+    (course / SCRIPT).with_name("my_try.py").write_text("def center(X):\n    return X - X.mean(0)\n")
     append(course / MEANS, "# %% right: in truth wrong\ndef column_means(X):\n    return X.sum(0)")
     append(course / MEANS, "# %% wrong: in truth right\ndef column_means(X):\n    return X.mean(0)")
     append(course / MEANS, "# %% wrong: nameless\ndef column_means(X):\n    return X.mean(1)")
@@ -211,6 +212,7 @@ def flawed(grader, starter, tmp_path_factory):
     [
         r"lesson_week_1.py\n +Out of date",
         r"old_name.py\n +A skeleton under another name",
+        r"my_try.py\n +It holds an answer to center",
         r"Hidden checks: center gets [\d.]+ points for no work, from: Runs",
         r"column_means.py, line 11 \(in truth wrong\)\n +Hidden checks: column_means is right, but gets 0 ",
         r"\(in truth right\)\n +Public checks: column_means is wrong, but gets full points",

@@ -1,15 +1,13 @@
 """`grader release`: the students' handout, as a folder and as a zip."""
 
-from contextlib import suppress
 from pathlib import Path
 from string import Template
 
 from grader.author.skeleton import skeletons
+from grader.author.strays import find_strays
 from grader.course import ENGINE, Assignment
-from grader.errors import Unreadable, UsageError
+from grader.errors import UsageError
 from grader.files import read_tree, write_atomically, zip_bytes
-from grader.intake.loader import load
-from grader.intake.submission import is_code
 
 TEMPLATES = Path(__file__).with_name("handout")
 # Named one by one: a wheel's engine also holds the bundled course, solutions included.
@@ -71,25 +69,8 @@ def _current_skeletons(assignment: Assignment) -> dict[str, bytes]:
 
 
 def _stray_skeletons(assignment: Assignment) -> list[str]:
-    """Blank lessons under another name, which `check` could send a student to. A worked one is refused.
-
-    A renamed file leaves the first kind behind, and an author who tries the exercise the second.
-    """
-    own = (assignment.skeleton, assignment.skeleton.with_suffix(".ipynb"))
-    strays = []
-    for name, content in read_tree(assignment.course, assignment.public).items():
-        path = assignment.course / name
-        expected = path in own or path.relative_to(assignment.public).as_posix().startswith("test_")
-        if expected or not is_code(name):
-            continue
-        with suppress(Unreadable):
-            answers = load({path.name: content}, list(assignment.steps)).answers
-            for step, answer in answers.items():
-                if answer.state in ("written", "broken"):
-                    raise UsageError(
-                        f"{path} holds an answer to {step}, and students would get it. "
-                        "Move it out of exercises/."
-                    )
-            if any(answer.state == "stub" for answer in answers.values()):
-                strays.append(name)
-    return strays
+    """The blank ones, which `check` could send a student to. A worked one is refused."""
+    strays = list(find_strays(assignment))
+    for stray in (stray for stray in strays if stray.answered):
+        raise UsageError(f"{stray.path} {stray.leak}")
+    return [stray.path.relative_to(assignment.course).as_posix() for stray in strays]

@@ -10,10 +10,11 @@ from typing import Literal
 from rich.console import Console
 from rich.table import Table
 
-from grader.author.lesson import TODO, read_source
+from grader.author.lesson import read_source
 from grader.author.mistake_ids import refuse_unknown_ids
 from grader.author.samples import Sample, load_samples
 from grader.author.skeleton import skeletons
+from grader.author.strays import find_strays
 from grader.classroom.pool import Task, grade_locally
 from grader.classroom.progress import progress_bar
 from grader.course import Assignment, mention
@@ -104,9 +105,9 @@ def _stale(assignment: Assignment, blank: dict[Path, str]) -> Iterator[Finding]:
     for path, text in blank.items():
         if not path.exists() or read_source(path) != text:
             yield Finding(CURRENT, str(path), f"Out of date. Run: grader build {assignment.name}")
-    for path in sorted({*assignment.public.glob("*.py"), *assignment.public.glob("*.ipynb")} - set(blank)):
-        if TODO[0].encode() in path.read_bytes():
-            yield Finding(CURRENT, str(path), "A skeleton under another name. Remove it, or students get it.")
+    for stray in find_strays(assignment):
+        advice = f"It {stray.leak}" if stray.answered else "A skeleton under another name. Remove it."
+        yield Finding(CURRENT, str(stray.path), advice)
 
 
 def _gaps(assignment: Assignment, samples: list[Sample]) -> Iterator[Finding]:

@@ -1,0 +1,37 @@
+"""Copies of the lesson that lie beside the skeletons, where students would get them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.course import Assignment
+from grader.errors import Unreadable
+from grader.files import read_tree
+from grader.intake.loader import load
+from grader.intake.submission import is_code
+
+
+@dataclass(frozen=True)
+class Stray:
+    """A renamed file leaves a blank one behind, and an author who tries the exercise a worked one."""
+
+    path: Path
+    answered: list[str]  # steps
+
+    @property
+    def leak(self) -> str:
+        return f"holds an answer to {self.answered[0]}, and students would get it. Move it out of exercises/."
+
+
+def find_strays(assignment: Assignment) -> Iterator[Stray]:
+    own = (assignment.skeleton, assignment.skeleton.with_suffix(".ipynb"))
+    for name, content in read_tree(assignment.public, assignment.public).items():
+        path = assignment.public / name
+        if path in own or name.startswith("test_") or not is_code(name):
+            continue
+        with suppress(Unreadable):
+            answers = load({path.name: content}, list(assignment.steps)).answers
+            answered = [step for step, answer in answers.items() if answer.state in ("written", "broken")]
+            if answered or any(answer.state == "stub" for answer in answers.values()):
+                yield Stray(path, answered)
