@@ -1,4 +1,4 @@
-"""In a sandbox, `backward` gives the gradients and the errors that plain torch gives, however it is called."""
+"""In a sandbox, `backward` gives the gradients and the errors that plain torch gives."""
 
 import subprocess
 import sys

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from operator import truediv
 from pathlib import Path
 
 import psutil
@@ -67,23 +68,35 @@ def time_peer(python, tool, folder):
 
 
 def compare(root, assignment, kind, args):
+    """The tools take turns, so that a slow spell of the machine is not put down to one of them."""
     folder = write_class(root / f"{assignment}-{kind}", assignment, kind, args.size)
     headline = (assignment, kind) == ("linreg-scratch", "right")
-    runs = [grade(assignment, folder) for _ in range(3 if headline else 1)]
-    seconds, busy, _ = statistics.median_low(runs)
-    rate, each = args.size / seconds, 1000 * busy / args.size
+    peers = {tool: [] for tool in ("nbgrader", "otter") if args.peers and assignment == "linreg-scratch"}
+    rates, costs, floors = [], [], []
+    for _ in range(args.rounds if headline else 1):
+        floors.append(float(subprocess.check_output([sys.executable, HERE / "floor.py", assignment, folder])))
+        seconds, busy, _ = grade(assignment, folder)
+        rates.append(args.size / seconds)
+        costs.append(1000 * busy / args.size)
+        for tool, runs in peers.items():
+            runs.append(time_peer(args.peers, tool, first(folder, args.sample // (1 if headline else 2))))
     print(f"\n{assignment}, {args.size} {kind} notebooks, {CORES} cores")
-    print(
-        f"  grader    {rate:6.2f}/s  {each:.0f} ms of CPU each; runs: {[round(run[0], 1) for run in runs]} s"
-    )
-    floor = float(subprocess.check_output([sys.executable, HERE / "floor.py", assignment, folder]))
-    print(f"  floor     {1000 * CORES / floor:6.2f}/s  {floor:.0f} ms each; all is {each / floor:.2f}x")
-    for tool in ("nbgrader", "otter") if args.peers and assignment == "linreg-scratch" else ():
-        peer = time_peer(args.peers, tool, first(folder, args.sample if headline else args.sample // 2))
-        theirs = peer["submissions"] / peer["seconds"]
-        full = list(peer["scores"].values()).count(peer["max_score"])
-        facts = f"{peer['version']}, full marks to {full} of {peer['submissions']}"
-        print(f"  {tool:9} {theirs:6.2f}/s  {facts}; grader is {rate / theirs:.1f}x")
+    print(f"  grader    {summary(rates)} a second; {summary(costs)} ms of CPU each")
+    print(f"  floor     {summary(floors)} ms each; all is {summary(map(truediv, costs, floors))} times that")
+    for tool, runs in peers.items():
+        theirs, last = [run["submissions"] / run["seconds"] for run in runs], runs[-1]
+        full = list(last["scores"].values()).count(last["max_score"])
+        print(
+            f"  {tool:9} {summary(theirs)} a second; grader is {summary(map(truediv, rates, theirs))} times that"
+        )
+        print(f"  {'':9} version {last['version']}, full marks to {full} of {last['submissions']}")
+
+
+def summary(rounds):
+    """The median, and each round's figure."""
+    rounds = list(rounds)
+    each = f" ({', '.join(f'{figure:.3g}' for figure in rounds)})" if len(rounds) > 1 else ""
+    return f"{statistics.median(rounds):.3g}{each}"
 
 
 def scale(root, args):
@@ -103,6 +116,7 @@ def main():
     parser.add_argument("--peers", type=os.path.abspath, help="the Python that has nbgrader and otter-grader")
     parser.add_argument("--size", type=int, default=200)
     parser.add_argument("--sample", type=int, default=40, help="how many notebooks the peers are timed on")
+    parser.add_argument("--rounds", type=int, default=3, help="how often the first class is timed")
     args = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as folder:
