@@ -86,9 +86,8 @@ def compare(root, assignment, kind, args):
     for tool, runs in peers.items():
         theirs, last = [run["submissions"] / run["seconds"] for run in runs], runs[-1]
         full = list(last["scores"].values()).count(last["max_score"])
-        print(
-            f"  {tool:9} {summary(theirs)} a second; grader is {summary(map(truediv, rates, theirs))} times that"
-        )
+        ratios = map(truediv, rates, theirs)
+        print(f"  {tool:9} {summary(theirs)} a second; grader is {summary(ratios)} times that")
         print(f"  {'':9} version {last['version']}, full marks to {full} of {last['submissions']}")
 
 
