@@ -109,6 +109,7 @@ class Student(Struct, frozen=True, omit_defaults=True):
     entry: str = ""  # the folder or file in the download
     submitted: datetime | None = None
     marked_late: bool = False
+    by_hand: bool = False  # the download only tells who it is: this work came another way
 
 
 class Result(Struct, kw_only=True):
@@ -131,6 +132,8 @@ class Result(Struct, kw_only=True):
     notes: list[str] = []  # for the student
     flags: list[str] = []  # for the instructor
     fingerprint: str = ""  # of the work, the checks and the engine: grading again would change nothing
+    work: str = ""  # a digest of what was handed in, whatever its files are called
+    replaces: list[str] = []  # the same of earlier work, in whose place this was graded apart
 
     @property
     def submitter(self) -> Student:

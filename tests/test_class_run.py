@@ -123,6 +123,48 @@ def test_only_changed_work_is_graded_again(grader, whole, folder):
     assert read_results(folder / "out")["a"]["score"] == 100
 
 
+@pytest.mark.parametrize("late", [["late/b.py"], ["late"], ["late/b.py", "--student", "b"]], ids=" ".join)
+def test_work_graded_apart_outlasts_a_rerun_of_the_class(grader, whole, folder, late):
+    def score_after(*paths):
+        run = grader("grade", "linreg-scratch", *paths, "--out", "out", cwd=folder)
+        return read_results(folder / "out")["b"]["score"], "b: other work was graded" in run.stdout
+
+    shutil.copytree(whole.out, folder / "out")
+    write_files(folder, {"late/b.py": script(), "late/z.py": script()})
+    assert score_after(*late) == (100, False)
+    assert score_after("class") == (100, True)
+    write_files(folder, {"class/b.py": WRONG + "# a new attempt"})
+    assert score_after("class") == (whole.results["b"]["score"], False)
+
+
+def test_a_student_may_go_back_to_earlier_work(grader, whole, folder):
+    shutil.copytree(whole.out, folder / "out")
+    for path, work in [
+        ("class", script()),
+        ("class", WRONG),
+        ("class/b.py", script()),
+        ("class/b.py", WRONG),
+    ]:
+        write_files(folder, {"class/b.py": work})
+        grader("grade", "linreg-scratch", path, "--out", "out", cwd=folder)
+        assert (read_results(folder / "out")["b"]["score"] == 100) == (work != WRONG)
+
+
+def test_emailed_work_keeps_its_row_in_the_gradebook(grader, tmp_path):
+    download = {"class/ada_11_901_linreg.py": script(), "class/bo_LATE_12_902_linreg.pdf": "%PDF"}
+    sheet = "Student,ID,Lab (5)\nPoints Possible,,10\nAda,11,\nBo,12,\n"
+    write_files(tmp_path, download | {"emailed.py": script(), "sheet.csv": sheet})
+    grader(*GRADE, "--late-penalty", "10", cwd=tmp_path)
+    alone = grader(
+        "grade", "linreg-scratch", "emailed.py", "--student", "bo-12", "--out", "out", cwd=tmp_path
+    )
+    assert "bo-12: Lateness: cannot be told" in alone.stdout
+    write_files(tmp_path, {"out/adjustments.csv": "student,days late\n12,2\n"})
+    grader(*GRADE, cwd=tmp_path)
+    grader("export", "canvas", "out", "sheet.csv", "--out", "upload.csv", cwd=tmp_path)
+    assert (tmp_path / "upload.csv").read_text().splitlines()[2:] == ["Ada,11,10", "Bo,12,8"]
+
+
 def test_a_namesake_retires_the_grade_that_had_the_plain_name(grader, whole, folder):
     shutil.copytree(whole.out, folder / "out")
     write_files(folder, {"class/b/linreg.py": script()})

@@ -25,6 +25,8 @@ from grader.judge.outcomes import unreadable
 from grader.result import Result
 from grader.sandbox.policy import Policy, will_confine
 
+REPLACED = "other work was graded in place of this, and its result stays. To go back, grade this work alone."
+
 
 @dataclass(frozen=True)
 class Options:
@@ -108,6 +110,8 @@ class _Run:
         for other in {result.assignment for result in self.results.values()} - {assignment.name}:
             raise UsageError(f"{out} holds results of '{other}'. Give '{assignment.name}' its own --out.")
         self.remarks: list[str] = []
+        # Work graded apart from the class outlasts a rerun of the class, and only work given alone undoes it.
+        self.is_apart, self.is_alone = 2 * len(submissions) <= len(self.results), len(submissions) == 1
         self._reconcile()
         self.before = {student: result.score for student, result in self.results.items()}
         people = {r.student: r.who for r in self.results.values() if r.who}
@@ -115,7 +119,7 @@ class _Run:
         self.adjuster = load_adjustments(out, assignment, list(people.values()), options.late)
         limits = (assignment.memory_mb, options.policy.confine)
         self.rules = f"{digest(assignment.grading_files())} {engine_digest()} {limits} {_installed_digest()}"
-        self.fingerprints: dict[str, str] = {}
+        self.digests: dict[str, tuple[str, str]] = {}  # each student's `fingerprint` and `work`
         self.progress = progress_bar()
         self.bar = self.progress.add_task("Grading", total=len(self.submissions))
 
@@ -126,25 +130,33 @@ class _Run:
             store.set_aside(self.out, student)
             del self.results[student]
             self.remarks.append(f"{student}: has another id now. The old result is in superseded/.")
-        for who in earlier:
-            now = self.submissions[who.id].who.submitted if who.id in self.submissions else None
+        for who in (who for who in earlier if who.id in self.submissions):
+            submission = self.submissions[who.id]
+            now = submission.who.submitted
             if now and who.submitted and now.timestamp() < who.submitted.timestamp():
                 del self.submissions[who.id]
                 self.remarks.append(f"{who.id}: a later attempt was graded before, and its result stays.")
+            elif who.lms and not submission.who.lms:  # or the exports would no longer find their row
+                submission.who = replace(who, submitted=None, marked_late=False, by_hand=True)
 
     def stale_tasks(self) -> Iterator[Task]:
         """The work that needs a judge. The rest is brought up to date on the way."""
         for student in self.results.keys() - self.submissions.keys():
             self._readjust(student)
-        for student, submission in self.submissions.items():
+        for student, submission in list(self.submissions.items()):
             try:
                 files, problem = submission.read(), ""
             except Unreadable as error:
                 files, problem = {}, str(error)
             facts = msgspec.json.encode((self.rules, problem, submission.flags))
-            fingerprint = self.fingerprints[student] = digest({"": facts} | files)
+            fingerprint, work = self.digests[student] = digest({"": facts} | files), _work(files, problem)
             earlier = self.results.get(student)
-            if earlier and earlier.fingerprint == fingerprint and earlier.raw_score is not None:
+            if earlier and work in earlier.replaces and not self.is_alone:
+                del self.submissions[student]
+                self.remarks.append(f"{student}: {REPLACED}")
+                self._readjust(student)
+                self.progress.advance(self.bar)
+            elif earlier and earlier.fingerprint == fingerprint and earlier.raw_score is not None:
                 self._readjust(student)
                 self.progress.advance(self.bar)
             elif problem:
@@ -154,8 +166,10 @@ class _Run:
 
     def record(self, result: Result, files: dict[str, bytes]) -> None:
         submission = self.submissions[result.student]
-        result.who, result.fingerprint = submission.who, self.fingerprints[result.student]
+        result.who, (result.fingerprint, result.work) = submission.who, self.digests[result.student]
         result.flags += submission.flags
+        if self.is_apart and (earlier := self.results.get(result.student)):
+            result.replaces = sorted({*earlier.replaces, earlier.work} - {result.work, ""})
         self._save(result, files)
         self.graded += 1
         self.progress.update(self.bar, advance=1, refresh=True)
@@ -171,6 +185,11 @@ class _Run:
         result = self.adjuster.apply(result)
         store.save(self.out, result, files)
         self.results[result.student] = _slimmed(result)
+
+
+def _work(files: dict[str, bytes], problem: str) -> str:
+    parts = sorted([*files.values(), problem.encode()])
+    return digest({str(number): part for number, part in enumerate(parts)})
 
 
 def _installed_digest() -> str:

@@ -18,6 +18,7 @@ from grader.intake.submission import Submission, Work, is_code, look_inside, may
 from grader.result import Student
 
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)  # on Windows
+_NAMESAKE_MARK = re.compile(r"~[0-9a-f]{8}\Z")
 _MAX_ID_BYTES = 100
 
 
@@ -36,7 +37,8 @@ def collect(
     if student is not None:
         name = student.encode(errors="replace").decode()
         work: Work = whole(given[0]) if len(given) == 1 else [(entry.name, entry) for entry in given]
-        return Roster([Submission(Student(_safe_id(name), name), work)])
+        label, mark = _NAMESAKE_MARK.split(name)[0], "".join(_NAMESAKE_MARK.findall(name))
+        return Roster([Submission(Student(_safe_id(label) + mark, name), work)])
     finder = Finder(given, skeleton)
     if not finder.claims:
         others = "".join(f"\n  {path}: {why}" for path, why in finder.unplaced[:5])
