@@ -25,13 +25,13 @@ for call in [
     "loss.backward(torch.tensor(2.0))",
     "loss.backward(inputs=[v])",
     "torch.autograd.backward([loss, u.sum()])",
-    "torch.autograd.backward(tensors=loss)",
+    "loss.reshape(1, 1).to_sparse_csr().backward()",
     "with torch.no_grad(): loss.backward()",
     "(u * v).backward()",
     "(loss * 1j).backward()",
     "loss.detach().backward()",
-    "torch.autograd.backward(loss.as_subclass(Loud))",
-    "with Mode(): torch.autograd.backward(loss)",
+    "loss.as_subclass(Loud).backward()",
+    "with Mode(): loss.backward()",
     "torch.vmap(lambda row: loss.backward() or row)(u)",
 ]:
     u, v = (torch.tensor([k, 3.0], requires_grad=True) for k in (1.0, 2.0))

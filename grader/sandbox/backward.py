@@ -1,6 +1,6 @@
 """A short way to autograd's engine for a bare `loss.backward()`, which makes training a sixth quicker.
 
-torch's own function first sorts out every kind of argument, and prepares for GPU threads and its compiler.
+torch's own way first sorts out every kind of argument, and prepares for GPU threads and its compiler.
 """
 
 import functools
@@ -9,33 +9,24 @@ from typing import Any
 import torch
 from torch.overrides import has_torch_function_unary
 
-_general = torch.autograd.backward
+_method: Any = torch.Tensor.backward
+_function = torch.autograd.backward
 _engine = torch.autograd.Variable._execution_engine
 
 
-@functools.wraps(_general)
-def backward(
-    tensors: Any,
-    grad_tensors: Any = None,
-    retain_graph: Any = None,
-    create_graph: Any = False,
-    grad_variables: Any = None,
-    inputs: Any = None,
-) -> None:
-    is_bare = grad_tensors is retain_graph is grad_variables is inputs is None and create_graph is False
-    if is_bare and _is_plain_loss(tensors):
-        start = torch.ones_like(tensors)
-        _engine.run_backward(
-            (tensors,), (start,), False, False, (), allow_unreachable=True, accumulate_grad=True
-        )
-    else:
-        _general(tensors, grad_tensors, retain_graph, create_graph, grad_variables, inputs)
+@functools.wraps(_method)
+def backward(self: torch.Tensor, *args: Any, **kwargs: Any) -> Any:
+    if args or kwargs or not _is_plain_loss(self):
+        return _method(self, *args, **kwargs)
+    start = torch.ones_like(self, memory_format=torch.preserve_format)
+    _engine.run_backward((self,), (start,), False, False, (), allow_unreachable=True, accumulate_grad=True)
 
 
-def _is_plain_loss(value: Any) -> bool:
-    """False wherever torch would refuse the call, or hand it to an override."""
+def _is_plain_loss(value: torch.Tensor) -> bool:
+    """False wherever torch would refuse the call, or something would see it on its way, such as a probe."""
     return (
         type(value) is torch.Tensor
+        and torch.autograd.backward is _function
         and not (has_torch_function_unary(value) or torch._C._are_functorch_transforms_active())
         and value.requires_grad
         and value.numel() == 1

@@ -23,7 +23,7 @@ def seed_everything(seed: int) -> None:
 def adapt_libraries() -> None:
     _leave_nothing_to_chance()
     _keep_to_one_thread()
-    torch.autograd.backward = backward
+    torch.Tensor.backward = backward  # type: ignore[method-assign]
     warnings.showwarning = _show_warning
 
 
