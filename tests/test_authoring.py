@@ -190,7 +190,9 @@ def test_verify_refuses_a_step_without_checks(grader, course):
 @pytest.fixture(scope="module")
 def flawed(grader, starter, tmp_path_factory):
     course = shutil.copytree(starter, tmp_path_factory.mktemp("flawed") / "course")
-    shutil.copy(course / SCRIPT, course / "exercises/week-1/old_name.py")
+    (course / SCRIPT).with_name("old_name.py").write_text(
+        (course / SCRIPT).read_text().replace("def ", "def old_")
+    )
     append(course / SCRIPT, "# edited by hand")
     append(
         course / HIDDEN,

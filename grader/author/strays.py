@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.author.lesson import TODO
 from grader.course import Assignment
 from grader.errors import Unreadable
 from grader.files import read_tree
@@ -33,5 +34,7 @@ def find_strays(assignment: Assignment) -> Iterator[Stray]:
         with suppress(Unreadable):
             answers = load({path.name: content}, list(assignment.steps)).answers
             answered = [step for step, answer in answers.items() if answer.state in ("written", "broken")]
-            if answered or any(answer.state == "stub" for answer in answers.values()):
+            # The mark still shows after the steps were renamed.
+            is_marked = "/" not in name and TODO[0].encode() in content
+            if answered or is_marked or any(answer.state == "stub" for answer in answers.values()):
                 yield Stray(path, answered)
