@@ -52,6 +52,7 @@ HARMLESS = {
     "warns": "import warnings; warnings.warn('careful')",
     "plots": "import matplotlib.pyplot as p\nif len(w) == 1: p.plot([1]); p.savefig('a.png'); p.show()",
     "asks-for-a-window": "import matplotlib as m, matplotlib.pyplot as p; m.use('TkAgg'); p.clf()",
+    "scripts-backward": "def f(x):\n    torch.autograd.backward([x.sum()])\ntorch.jit.script(f)",
     "puts": "torch.zeros(2).put_(torch.tensor([0]), torch.ones(1))",
     "saves-files": "import os; os.makedirs('a/b', exist_ok=True); torch.save(w, 'a/b/w.pt')",
     "asks-for-threads": "torch.set_num_threads(8); torch.randn(300, 300) @ torch.randn(300, 300)",
@@ -80,6 +81,10 @@ WORK["left-to-chance"] = script(
     init_params=preceded("init_params", UNSEEDED),
     train=preceded("train", "print(torch.linalg.lstsq(torch.tensor([[0.0, 1]] * 5), torch.ones(5, 1)).rank)"),
 )
+WORK["absurd-numbers"] = script(
+    synthetic_data="def synthetic_data(w, b, n):\n    return (X := 1e30 * torch.randn(n, len(w))), X @ w + b",
+    init_params="def init_params(n, *_):\n    return 2e152 * torch.randn(n, 1).double(), torch.zeros(1)",
+)
 NOTEBOOK = {
     "nbformat": 4,
     "nbformat_minor": 4,
@@ -95,7 +100,9 @@ NOTEBOOK = {
 @pytest.fixture(scope="module")
 def results(grade_class):
     files = {f"{name}.py": source for name, source in WORK.items()}
-    return grade_class(files | {"notebook.ipynb": json.dumps(NOTEBOOK)}).results
+    run = grade_class(files | {"notebook.ipynb": json.dumps(NOTEBOOK)})
+    assert "Warning" not in run.process.stderr
+    return run.results
 
 
 @pytest.mark.parametrize("name", ACCIDENTS)
@@ -130,6 +137,11 @@ def test_output_is_an_excerpt(results):
 )
 def test_a_wrong_step_fails_alone(results, name, step):
     assert not_passed(results[name]) == [step]
+
+
+def test_absurd_numbers_get_no_wrong_name(results):
+    assert step_of(results["absurd-numbers"], "synthetic_data")["mistakes"] == ["wrong-feature-spread"]
+    assert "wrong-init-spread" in step_of(results["absurd-numbers"], "init_params")["mistakes"]
 
 
 def test_memory_that_was_never_set_does_not_pass_for_zeros(results):

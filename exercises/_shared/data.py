@@ -79,7 +79,11 @@ def check_labels(student: Student, line: Line) -> None:
     features, labels, _ = draw(student, line, MANY_ROWS)
     labels = as_array(expect(labels.squeeze(), "the tensor of labels").tensor((MANY_ROWS,)))
     design, weights = np.column_stack([features.numpy(), np.ones(MANY_ROWS)]), as_array(line.weights)
-    inverse = np.linalg.pinv(design.T @ design)
+    # Scaled, or beside huge features the column of the bias would count as zero.
+    products = design.T @ design
+    lengths = np.sqrt(products.diagonal()).clip(1)
+    scales = np.outer(lengths, lengths)
+    inverse = np.linalg.pinv(products / scales, 1e-10) / scales
     fitted = inverse @ (design.T @ labels)
     noise = labels - design @ fitted
     bias, intercept, scatter = float(line.bias), fitted[-1].item(), stats.spread(noise)

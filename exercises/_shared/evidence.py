@@ -13,17 +13,16 @@ from grader.checks import Raised, probe
 # Scaling by a power of two is exact, and leaves a right answer's rounding as it was.
 HUGE, SMALL = 2.0**40, 2.0**-10
 COPIES = 131  # of each row, to make several hundred that no round chunk size divides
-NUMPY_DTYPES = {torch.float32: np.float32, torch.float64: np.float64, torch.int64: np.int64}
 
 
 def as_tensor(values: np.ndarray, dtype: torch.dtype) -> torch.Tensor:
     """What torch.tensor does, in a third of its time."""
-    return torch.from_numpy(np.array(values, NUMPY_DTYPES[dtype]))
+    return torch.from_numpy(np.array(values, str(dtype).removeprefix("torch.")))
 
 
 def as_array(values: torch.Tensor) -> np.ndarray:
     """In float64. On inputs as small as a check's, NumPy computes several times faster than torch."""
-    return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True).astype(float)
+    return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True).real.astype(float)
 
 
 def evident(findings: dict[str, object]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -31,7 +30,7 @@ def create_twice(code: Any, *arguments: Any) -> tuple[Any, bool]:
 def unpack(reply: object, inputs: int) -> tuple[Tensor, Tensor]:
     w, b = expect(reply, "the result").sequence(2)
     w, b = expect(w, "w").tensor((inputs, 1)), expect(b, "b").tensor((1,))
-    if not np.isfinite(as_array(w)).all():
+    if not w.isfinite().all():
         fail("w contains NaN or infinity.", actual=w)
     return w, b
 

@@ -187,7 +187,6 @@ def refuse_batch(student: Student, layout: Layout, table: Table, batch: object) 
     )
 
 
-@np.errstate(invalid="ignore")  # NaN is no row either
 def find_rows(values: Tensor, source: Tensor, first: int, modified: bool) -> np.ndarray:
     data = source.numpy().reshape(source.shape[0], -1)
     given = values.numpy(force=True).reshape(-1, data.shape[1])

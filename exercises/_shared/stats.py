@@ -29,8 +29,8 @@ def spread(values: np.ndarray) -> float:
 
 def spread_fits(values: np.ndarray, deviation: float) -> bool:
     """The variance of n normal values, at r times the true one, has D = (n - 1)(r - 1 - ln r)/2."""
-    ratio = (spread(values) / deviation) ** 2
-    return ratio > 0 and (values.size - 1) * (ratio - 1 - math.log(ratio)) / 2 < MAX_DIVERGENCE
+    ratio = np.square(spread(values) / deviation)
+    return bool(ratio > 0 and (values.size - 1) * (ratio - 1 - math.log(ratio)) / 2 < MAX_DIVERGENCE)
 
 
 def counts_fit(counts: Sequence[int], chances: Sequence[float]) -> bool:

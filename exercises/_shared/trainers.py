@@ -56,7 +56,6 @@ class Fit:
     learned: Tensor  # the weights, then the bias, in float64
     losses: Any  # as returned
 
-    @np.errstate(all="ignore")
     def predict(self, features: Tensor) -> Tensor:
         learned = self.learned.numpy()
         return torch.from_numpy(features.numpy() @ learned[:-1] + learned[-1])

@@ -18,8 +18,8 @@ def close(a: object, b: object, rtol: float = 1e-4, atol: float = 1e-5) -> bool:
     first, second = _numeric(a), _numeric(b)
     if first is None or second is None or first.shape != second.shape:
         return False
-    with np.errstate(all="ignore"):  # what torch.allclose does, in a quarter of its time
-        near = (abs(first - second) <= atol + rtol * abs(second)) & np.isfinite(second)
+    # What torch.allclose does, in a quarter of its time.
+    near = (abs(first - second) <= atol + rtol * abs(second)) & np.isfinite(second)
     return bool((near | (first == second)).all())
 
 

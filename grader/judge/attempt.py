@@ -4,6 +4,8 @@ import re
 import zlib
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from grader.checks import Student
 from grader.checks.failures import Failure, Raised, show
 from grader.errors import GraderFault, UsageError
@@ -57,6 +59,7 @@ class Attempt:
         return self.stopped is not None and self.stopped.cause == "time"
 
 
+@np.errstate(all="ignore")  # an answer's numbers may be anything, and NumPy would warn on the terminal
 def attempt(
     sandbox: Sandbox,
     student: Student,
