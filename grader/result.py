@@ -109,7 +109,14 @@ class Student(Struct, frozen=True, omit_defaults=True):
     entry: str = ""  # the folder or file in the download
     submitted: datetime | None = None
     marked_late: bool = False
-    by_hand: bool = False  # the download only tells who it is: this work came another way
+    by_hand: bool = False  # the class only tells who it is: this work was given with --student
+
+
+class Replaced(Struct, frozen=True):
+    """The attempt in the class, in whose place other work was given with --student."""
+
+    work: str
+    submitted: datetime | None
 
 
 class Result(Struct, kw_only=True):
@@ -132,8 +139,9 @@ class Result(Struct, kw_only=True):
     notes: list[str] = []  # for the student
     flags: list[str] = []  # for the instructor
     fingerprint: str = ""  # of the work, the checks and the engine: grading again would change nothing
+    checks: str = ""  # a digest of the assignment's files
     work: str = ""  # a digest of what was handed in, whatever its files are called
-    replaces: list[str] = []  # the same of earlier work, in whose place this was graded apart
+    replaces: Replaced | None = None
 
     @property
     def submitter(self) -> Student:

@@ -123,31 +123,47 @@ def test_only_changed_work_is_graded_again(grader, whole, folder):
     assert read_results(folder / "out")["a"]["score"] == 100
 
 
-@pytest.mark.parametrize("late", [["late/b.py"], ["late"], ["late/b.py", "--student", "b"]], ids=" ".join)
-def test_work_graded_apart_outlasts_a_rerun_of_the_class(grader, whole, folder, late):
-    def score_after(*paths):
-        run = grader("grade", "linreg-scratch", *paths, "--out", "out", cwd=folder)
-        return read_results(folder / "out")["b"]["score"], "b: other work was graded" in run.stdout
+@pytest.fixture
+def regrade(grader, tmp_path):
+    """Writes the files and grades into one folder. Gives who has full marks, and what was printed."""
 
-    shutil.copytree(whole.out, folder / "out")
-    write_files(folder, {"late/b.py": script(), "late/z.py": script()})
-    assert score_after(*late) == (100, False)
-    assert score_after("class") == (100, True)
-    write_files(folder, {"class/b.py": WRONG + "# a new attempt"})
-    assert score_after("class") == (whole.results["b"]["score"], False)
+    def run(files, *arguments):
+        write_files(tmp_path, files)
+        done = grader("grade", "linreg-scratch", *arguments, "--out", "out", cwd=tmp_path)
+        assert done.returncode == 0, done.stderr
+        results = read_results(tmp_path / "out")
+        return [student for student in sorted(results) if results[student]["score"] == 100], done.stdout
+
+    return run
 
 
-def test_a_student_may_go_back_to_earlier_work(grader, whole, folder):
-    shutil.copytree(whole.out, folder / "out")
-    for path, work in [
-        ("class", script()),
-        ("class", WRONG),
-        ("class/b.py", script()),
-        ("class/b.py", WRONG),
-    ]:
-        write_files(folder, {"class/b.py": work})
-        grader("grade", "linreg-scratch", path, "--out", "out", cwd=folder)
-        assert (read_results(folder / "out")["b"]["score"] == 100) == (work != WRONG)
+def test_work_given_with_student_stays_until_the_next_attempt(regrade):
+    regrade({"class/a.pdf": "%PDF", "class/b.py": WRONG}, "class")
+    regrade({"emailed.py": script()}, "emailed.py", "--student", "b")
+    full, printed = regrade({}, "class")
+    assert full == ["b"] and "b: the work given with --student stays" in printed
+    assert regrade({"class/b.py": WRONG + "# a new attempt"}, "class")[0] == []
+
+
+def test_an_older_download_does_not_undo_work_given_with_student(regrade):
+    old, new = (f"hw_ada_attempt_2026-10-0{day}-09-00-00_linreg.pdf" for day in (1, 2))
+    regrade({f"old/{old}": "%PDF 1", f"new/{new}": "%PDF 2"}, "new")
+    regrade({"emailed.py": script()}, "emailed.py", "--student", "ada")
+    assert regrade({}, "old")[0] == regrade({}, "new")[0] == ["ada"]
+
+
+def test_a_rerun_of_a_section_undoes_a_wrong_download(regrade):
+    regrade({"A/a.py": script(), "B/b.pdf": "%PDF", "wrong/a.pdf": "%PDF"}, "A", "B")
+    assert regrade({}, "wrong")[0] == []
+    assert regrade({}, "A")[0] == ["a"]
+
+
+def test_namesakes_each_keep_work_given_with_student(regrade, tmp_path):
+    regrade({"class/ada.pdf": "%PDF", "class/Ada.html": "<html>", "emailed.py": script()}, "class")
+    namesakes = sorted(read_results(tmp_path / "out"))
+    for student in namesakes:
+        regrade({}, "emailed.py", "--student", student)
+    assert len(namesakes) == 2 and regrade({}, "class")[0] == namesakes
 
 
 def test_emailed_work_keeps_its_row_in_the_gradebook(grader, tmp_path):
@@ -185,6 +201,7 @@ def test_changed_checks_grade_everyone_again(grader, whole, folder):
         )
     run = grader(*GRADE, cwd=folder)
     assert "Graded 4 of 4" in run.stdout and "a: 100 -> " in run.stdout
+    assert "d: graded before the checks changed" in run.stdout
 
 
 def test_results_of_another_assignment_are_left_alone(grader, whole):

@@ -302,12 +302,6 @@ def test_namesakes_are_apart_and_keep_their_ids(download):
     assert all("graded apart" in s.flags[0] for s in three.submissions)
 
 
-def test_student_may_be_a_namesake_s_id(tmp_path):
-    unpack(tmp_path, {"ada.py": "a", "Ada.ipynb": "b"})
-    for namesake in (submission.who.id for submission in collect([tmp_path], None).submissions):
-        assert "~" in namesake and collect([tmp_path / "ada.py"], namesake).submissions[0].who.id == namesake
-
-
 def test_several_paths(tmp_path):
     unpack(tmp_path, {"A/ada.py": "A", "B/ada.py": "B", "cy/hw.py": "cy"})
     paths = [tmp_path / name for name in ("A", "B", "cy")]

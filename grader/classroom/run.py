@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from grader.classroom import store
+from grader.classroom import precedence, store
 from grader.classroom.pool import Task, grade_locally
 from grader.classroom.progress import progress_bar
 from grader.course import Assignment, engine_digest
@@ -24,8 +24,6 @@ from grader.intake.submission import Submission, is_code
 from grader.judge.outcomes import unreadable
 from grader.result import Result
 from grader.sandbox.policy import Policy, will_confine
-
-REPLACED = "other work was graded in place of this, and its result stays. To go back, grade this work alone."
 
 
 @dataclass(frozen=True)
@@ -110,51 +108,40 @@ class _Run:
         for other in {result.assignment for result in self.results.values()} - {assignment.name}:
             raise UsageError(f"{out} holds results of '{other}'. Give '{assignment.name}' its own --out.")
         self.remarks: list[str] = []
-        # Work graded apart from the class outlasts a rerun of the class, and only work given alone undoes it.
-        self.is_apart, self.is_alone = 2 * len(submissions) <= len(self.results), len(submissions) == 1
-        self._reconcile()
+        self._set_aside_superseded()
+        for submission in submissions if options.student else ():
+            submission.who = precedence.given_by_hand(submission.who, self.results.get(submission.who.id))
         self.before = {student: result.score for student, result in self.results.items()}
         people = {r.student: r.who for r in self.results.values() if r.who}
         people |= {submission.who.id: submission.who for submission in submissions}
         self.adjuster = load_adjustments(out, assignment, list(people.values()), options.late)
         limits = (assignment.memory_mb, options.policy.confine)
-        self.rules = f"{digest(assignment.grading_files())} {engine_digest()} {limits} {_installed_digest()}"
+        self.checks = digest(assignment.grading_files())
+        self.rules = f"{self.checks} {engine_digest()} {limits} {_installed_digest()}"
         self.digests: dict[str, tuple[str, str]] = {}  # each student's `fingerprint` and `work`
         self.progress = progress_bar()
         self.bar = self.progress.add_task("Grading", total=len(self.submissions))
 
-    def _reconcile(self) -> None:
-        """Where this run and an earlier one have the same person's work, keeps the one that counts."""
+    def _set_aside_superseded(self) -> None:
         earlier = [result.who for result in self.results.values() if result.who]
         for student in superseded(earlier, [submission.who for submission in self.submissions.values()]):
             store.set_aside(self.out, student)
             del self.results[student]
             self.remarks.append(f"{student}: has another id now. The old result is in superseded/.")
-        for who in (who for who in earlier if who.id in self.submissions):
-            submission = self.submissions[who.id]
-            now = submission.who.submitted
-            if now and who.submitted and now.timestamp() < who.submitted.timestamp():
-                del self.submissions[who.id]
-                self.remarks.append(f"{who.id}: a later attempt was graded before, and its result stays.")
-            elif who.lms and not submission.who.lms:  # or the exports would no longer find their row
-                submission.who = replace(who, submitted=None, marked_late=False, by_hand=True)
 
     def stale_tasks(self) -> Iterator[Task]:
         """The work that needs a judge. The rest is brought up to date on the way."""
-        for student in self.results.keys() - self.submissions.keys():
-            self._readjust(student)
         for student, submission in list(self.submissions.items()):
             try:
                 files, problem = submission.read(), ""
             except Unreadable as error:
                 files, problem = {}, str(error)
             facts = msgspec.json.encode((self.rules, problem, submission.flags))
-            fingerprint, work = self.digests[student] = digest({"": facts} | files), _work(files, problem)
-            earlier = self.results.get(student)
-            if earlier and work in earlier.replaces and not self.is_alone:
+            fingerprint, work = digest({"": facts} | files), precedence.work_digest(files, problem)
+            self.digests[student], earlier = (fingerprint, work), self.results.get(student)
+            if earlier and (why := precedence.why_earlier_stays(earlier, submission.who, work)):
                 del self.submissions[student]
-                self.remarks.append(f"{student}: {REPLACED}")
-                self._readjust(student)
+                self.remarks.append(f"{student}: {why}")
                 self.progress.advance(self.bar)
             elif earlier and earlier.fingerprint == fingerprint and earlier.raw_score is not None:
                 self._readjust(student)
@@ -163,13 +150,17 @@ class _Run:
                 self.record(unreadable(self.assignment, student, problem), files)
             else:
                 yield Task(student, files)
+        for student in sorted(self.results.keys() - self.submissions.keys()):
+            self._readjust(student)
+            if self.results[student].checks not in (self.checks, ""):
+                self.remarks.append(f"{student}: graded before the checks changed. Give that work again.")
 
     def record(self, result: Result, files: dict[str, bytes]) -> None:
         submission = self.submissions[result.student]
-        result.who, (result.fingerprint, result.work) = submission.who, self.digests[result.student]
+        result.who, result.checks = submission.who, self.checks
+        result.fingerprint, result.work = self.digests[result.student]
+        result.replaces = precedence.replaced_by(result, self.results.get(result.student))
         result.flags += submission.flags
-        if self.is_apart and (earlier := self.results.get(result.student)):
-            result.replaces = sorted({*earlier.replaces, earlier.work} - {result.work, ""})
         self._save(result, files)
         self.graded += 1
         self.progress.update(self.bar, advance=1, refresh=True)
@@ -185,11 +176,6 @@ class _Run:
         result = self.adjuster.apply(result)
         store.save(self.out, result, files)
         self.results[result.student] = _slimmed(result)
-
-
-def _work(files: dict[str, bytes], problem: str) -> str:
-    parts = sorted([*files.values(), problem.encode()])
-    return digest({str(number): part for number, part in enumerate(parts)})
 
 
 def _installed_digest() -> str:
