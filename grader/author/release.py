@@ -70,7 +70,7 @@ def _current_skeletons(assignment: Assignment) -> dict[str, bytes]:
 
 def _stray_skeletons(assignment: Assignment) -> list[str]:
     """The blank ones, which `check` could send a student to. A worked one is refused."""
-    strays = list(find_strays(assignment))
+    strays = [stray for stray in find_strays(assignment) if stray.is_lesson]
     for stray in (stray for stray in strays if stray.answered):
         raise UsageError(f"{stray.path} {stray.leak}")
     return [stray.path.relative_to(assignment.course).as_posix() for stray in strays]

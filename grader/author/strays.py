@@ -19,6 +19,7 @@ class Stray:
 
     path: Path
     answered: list[str]  # steps
+    is_lesson: bool  # if not, only a TODO mark hints at it, as after the steps were renamed
 
     @property
     def leak(self) -> str:
@@ -34,7 +35,6 @@ def find_strays(assignment: Assignment) -> Iterator[Stray]:
         with suppress(Unreadable):
             answers = load({path.name: content}, list(assignment.steps)).answers
             answered = [step for step, answer in answers.items() if answer.state in ("written", "broken")]
-            # The mark still shows after the steps were renamed.
-            is_marked = "/" not in name and TODO[0].encode() in content
-            if answered or is_marked or any(answer.state == "stub" for answer in answers.values()):
-                yield Stray(path, answered)
+            is_lesson = any(answer.state != "missing" for answer in answers.values())
+            if is_lesson or ("/" not in name and TODO[0].encode() in content):
+                yield Stray(path, answered, is_lesson)
