@@ -140,7 +140,7 @@ class Result(Struct, kw_only=True):
     flags: list[str] = []  # for the instructor
     fingerprint: str = ""  # of the work, the checks and the engine: grading again would change nothing
     checks: str = ""  # a digest of the assignment's files
-    work: str = ""  # a digest of what was handed in, whatever its files are called
+    work: str = ""  # a digest of the code that was handed in
     replaces: Replaced | None = None
 
     @property

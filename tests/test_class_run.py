@@ -140,9 +140,19 @@ def regrade(grader, tmp_path):
 def test_work_given_with_student_stays_until_the_next_attempt(regrade):
     regrade({"class/a.pdf": "%PDF", "class/b.py": WRONG}, "class")
     regrade({"emailed.py": script()}, "emailed.py", "--student", "b")
-    full, printed = regrade({}, "class")
-    assert full == ["b"] and "b: the work given with --student stays" in printed
+    full, printed = regrade({}, "class", "--late-penalty", "10")
+    assert (
+        full == ["b"] and "Graded 0 of 2" in printed and "b: the work given with --student stays" in printed
+    )
+    assert "b: Lateness: cannot be told" in printed
     assert regrade({"class/b.py": WRONG + "# a new attempt"}, "class")[0] == []
+
+
+def test_only_new_code_takes_the_place_of_work_given_with_student(regrade):
+    regrade({"class/ada_11_901_linreg.py": WRONG, "emailed.py": script()}, "class")
+    regrade({}, "emailed.py", "--student", "ada-11")
+    assert regrade({"class/ada_11_950_essay.pdf": "%PDF"}, "class")[0] == ["ada-11"]
+    assert regrade({"other/ada_11_960_essay.pdf": "%PDF"}, "other")[0] == ["ada-11"]
 
 
 def test_an_older_download_does_not_undo_work_given_with_student(regrade):

@@ -3,12 +3,14 @@
 from msgspec.structs import replace
 
 from grader.files import digest
+from grader.intake.submission import is_code
 from grader.result import Replaced, Result, Student
 
 
-def work_digest(files: dict[str, bytes], problem: str) -> str:
-    parts = sorted([*files.values(), problem.encode()])
-    return digest({str(number): part for number, part in enumerate(parts)})
+def work_digest(files: dict[str, bytes]) -> str:
+    """Of the code alone, whatever its files are called."""
+    code = sorted(content for name, content in files.items() if is_code(name))
+    return digest({str(number): content for number, content in enumerate(code)})
 
 
 def given_by_hand(who: Student, earlier: Result | None) -> Student:
@@ -21,8 +23,7 @@ def given_by_hand(who: Student, earlier: Result | None) -> Student:
 def replaced_by(result: Result, earlier: Result | None) -> Replaced | None:
     if not (earlier and result.submitter.by_hand):
         return None
-    replaced = _replaced(earlier) or Replaced(earlier.work, earlier.submitter.submitted)
-    return None if replaced.work == result.work else replaced
+    return _replaced(earlier) or Replaced(earlier.work, earlier.submitter.submitted)
 
 
 def why_earlier_stays(earlier: Result, who: Student, work: str) -> str:
@@ -31,11 +32,13 @@ def why_earlier_stays(earlier: Result, who: Student, work: str) -> str:
     then = replaced.submitted if replaced else earlier.submitter.submitted
     if who.submitted and then and who.submitted.timestamp() < then.timestamp():
         return "a later attempt was graded before, and its result stays."
-    is_same_attempt = who.entry == earlier.submitter.entry and not who.by_hand
-    if replaced and is_same_attempt and replaced.work in (work, ""):  # a result need not have a digest
-        return (
-            f"the work given with --student stays. To go back, delete students/{who.id} and run this again."
-        )
+    if who.by_hand or not replaced or work == earlier.work:
+        return ""
+    way_back = f"To grade the class's work, delete students/{who.id} and run this again."
+    if work in (replaced.work, work_digest({})):
+        return f"the work given with --student stays. {way_back}"
+    if not replaced.work:  # that result was stored without a digest
+        return f"the work given with --student stays, though the class's may be newer. {way_back}"
     return ""
 
 

@@ -81,7 +81,7 @@ def grade_class(assignment: Assignment, paths: Sequence[Path], out: Path, option
         store.save_overview(out, [run.results[student] for student in sorted(run.results)], roster.unplaced)
     scores = ((student, before, run.results[student].score) for student, before in run.before.items())
     changes = [(student, before, now) for student, before, now in scores if before != now]
-    named = [run.results[student] for student in run.submissions]
+    named = [run.results[submission.who.id] for submission in roster.submissions]
     return Outcome(named, run.graded, changes, roster.unplaced, len(run.results) - len(named), run.remarks)
 
 
@@ -137,7 +137,7 @@ class _Run:
             except Unreadable as error:
                 files, problem = {}, str(error)
             facts = msgspec.json.encode((self.rules, problem, submission.flags))
-            fingerprint, work = digest({"": facts} | files), precedence.work_digest(files, problem)
+            fingerprint, work = digest({"": facts} | files), precedence.work_digest(files)
             self.digests[student], earlier = (fingerprint, work), self.results.get(student)
             if earlier and (why := precedence.why_earlier_stays(earlier, submission.who, work)):
                 del self.submissions[student]

@@ -65,7 +65,9 @@ class LatePolicy:
             late = self.charge(1, "marked late in the download, which gives no time")
             doubt = "marked late with no time, so counted as one day." if self.percent_per_day else ""
             return Lateness(1, late.text, doubt)
-        if who.lms == "canvas" and not who.by_hand:  # Canvas marks all late work
+        if who.by_hand:
+            return Lateness(doubt="cannot be told, since the work was given with --student; no penalty.")
+        if who.lms == "canvas":  # which marks all late work
             return Lateness()
         missing = "no --due was given" if who.submitted else "the download has no time or late marker"
         return Lateness(doubt=f"cannot be told, since {missing}; no penalty.")
