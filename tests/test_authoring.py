@@ -190,7 +190,8 @@ def test_verify_refuses_a_step_without_checks(grader, course):
 @pytest.fixture(scope="module")
 def flawed(grader, starter, tmp_path_factory):
     course = shutil.copytree(starter, tmp_path_factory.mktemp("flawed") / "course")
-    (course / SCRIPT).with_name("old_name.py").write_text(
+    shutil.copy(course / SCRIPT, course / "exercises/week-1/old_name.py")
+    (course / SCRIPT).with_name("old_steps.py").write_text(
         (course / SCRIPT).read_text().replace("def ", "def old_")
     )
     append(course / SCRIPT, "# edited by hand")
@@ -214,6 +215,7 @@ def flawed(grader, starter, tmp_path_factory):
     [
         r"lesson_week_1.py\n +Out of date",
         r"old_name.py\n +A skeleton under another name",
+        r"old_steps.py\n +A skeleton under another name",
         r"my_try.py\n +It holds an answer to center",
         r"Hidden checks: center gets [\d.]+ points for no work, from: Runs",
         r"column_means.py, line 11 \(in truth wrong\)\n +Hidden checks: column_means is right, but gets 0 ",

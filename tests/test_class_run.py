@@ -156,8 +156,8 @@ def test_only_new_code_takes_the_place_of_work_given_with_student(regrade):
 
 
 def test_an_older_download_does_not_undo_work_given_with_student(regrade):
-    old, new = (f"hw_ada_attempt_2026-10-0{day}-09-00-00_linreg.pdf" for day in (1, 2))
-    regrade({f"old/{old}": "%PDF 1", f"new/{new}": "%PDF 2"}, "new")
+    old, new = (f"hw_ada_attempt_2026-10-0{day}-09-00-00_linreg.py" for day in (1, 2))
+    regrade({f"old/{old}": WRONG, f"new/{new}": WRONG + "# a new attempt"}, "new")
     regrade({"emailed.py": script()}, "emailed.py", "--student", "ada")
     assert regrade({}, "old")[0] == regrade({}, "new")[0] == ["ada"]
 
