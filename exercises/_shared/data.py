@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 
 from exercises._shared import charts, stats
-from exercises._shared.evidence import as_array, as_tensor, naming_all_pairs
+from exercises._shared.evidence import as_tensor, naming_all_pairs
 from grader.checks import Student, expect, fail
+from grader.checks.expectations import as_array
 
 NOISE = 0.01
 MANY_ROWS = 2500  # enough to measure a deviation to within 10%

@@ -20,11 +20,6 @@ def as_tensor(values: np.ndarray, dtype: torch.dtype) -> torch.Tensor:
     return torch.from_numpy(np.array(values, str(dtype).removeprefix("torch.")))
 
 
-def as_array(values: torch.Tensor) -> np.ndarray:
-    """In float64. On inputs as small as a check's, NumPy computes several times faster than torch."""
-    return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True).real.astype(float)
-
-
 def evident(findings: dict[str, object]) -> list[str]:
     return [mistake for mistake, seen in findings.items() if seen]
 

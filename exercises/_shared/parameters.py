@@ -6,8 +6,9 @@ import torch
 from torch import Tensor
 
 from exercises._shared import stats
-from exercises._shared.evidence import as_array, evident, share_memory
+from exercises._shared.evidence import evident, share_memory
 from grader.checks import Student, expect, fail
+from grader.checks.expectations import as_array
 
 MANY_INPUTS = 2500  # enough to measure a deviation to within 10%
 

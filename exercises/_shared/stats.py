@@ -22,7 +22,7 @@ BELL_CHANCES = np.diff([0, *map(NormalDist().cdf, BELL_EDGES), 1]).tolist()
 
 
 def spread(values: np.ndarray) -> float:
-    """The sample's standard deviation: np.std, in a third of its time."""
+    """The sample's standard deviation: np.std, in about half its time."""
     centred = values.ravel() - values.sum() / values.size
     return math.sqrt(centred @ centred / (values.size - 1))
 

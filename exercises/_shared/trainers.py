@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from exercises._shared.evidence import as_array, count_backward
+from exercises._shared.evidence import count_backward
 from exercises._shared.parameters import tracking_mistakes
 from grader.checks import Raised, Student, expect, fail
+from grader.checks.expectations import as_array
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 
 from exercises._shared import charts, stats
-from exercises._shared.evidence import as_array
 from exercises._shared.parameters import MANY_INPUTS
 from exercises._shared.trainers import Fit, Job, Trainer, observe, run_training, show, why_no_gradient
 from grader.checks import Student, close, fail
+from grader.checks.expectations import as_array
 
 # Relative to the largest value. A few updates lose a few units in the last place each, and the start is
 # under 1e-10 of the result (1e-6 with absolute error): each leaves a factor of 10 or more to spare.

@@ -23,6 +23,11 @@ def close(a: object, b: object, rtol: float = 1e-4, atol: float = 1e-5) -> bool:
     return bool((near | (first == second)).all())
 
 
+def as_array(values: torch.Tensor) -> np.ndarray:
+    """A copy in float64. On inputs as small as a check's, NumPy is quicker than torch."""
+    return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True).real.astype(float)
+
+
 def expect(value: object, name: str = "the result") -> "Expectation":
     return Expectation(value, name)
 
@@ -108,7 +113,7 @@ def _ids(fitting: list[Any]) -> Sequence[str]:
 
 def _numeric(value: object) -> np.ndarray | None:
     if isinstance(value, torch.Tensor) and not value.is_complex():
-        return (value.float() if value.dtype == torch.bfloat16 else value).numpy(force=True).astype(float)
+        return as_array(value)
     return np.array(value, float) if isinstance(value, int | float) else None
 
 

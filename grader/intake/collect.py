@@ -37,8 +37,8 @@ def collect(
     if student is not None:
         name = student.encode(errors="replace").decode()
         work: Work = whole(given[0]) if len(given) == 1 else [(entry.name, entry) for entry in given]
-        label, mark = _NAMESAKE_MARK.split(name)[0], "".join(_NAMESAKE_MARK.findall(name))
-        return Roster([Submission(Student(_safe_id(label) + mark, name), work)])
+        label = _NAMESAKE_MARK.sub("", name)
+        return Roster([Submission(Student(_safe_id(label) + name.removeprefix(label), name), work)])
     finder = Finder(given, skeleton)
     if not finder.claims:
         others = "".join(f"\n  {path}: {why}" for path, why in finder.unplaced[:5])

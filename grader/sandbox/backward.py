@@ -1,4 +1,4 @@
-"""A short way to autograd's engine for a bare `loss.backward()`, which makes training a sixth quicker.
+"""A short way to autograd's engine for a bare `loss.backward()`, which saves an eighth of a training run.
 
 torch's own way first sorts out every kind of argument, and prepares for GPU threads and its compiler.
 """
