@@ -13,7 +13,8 @@ import torch
 from answers import first_failure, line_of, not_passed, preceded, script, step_of
 from conftest import read_results, write_files
 
-from grader.sandbox import libraries, substitutes
+from grader.intake.program import Statement
+from grader.sandbox import backslashes, libraries, listings, substitutes
 from grader.sandbox.threads import MAX_THREADS
 
 # Each runs in the grader's own process before it starts, and stands in for another kind of machine.
@@ -110,6 +111,7 @@ REFUSED = [
     "numpy.loadtxt(OUTSIDE + '/data.txt')",
     "torch.save(1, OUTSIDE + '/saved.pt')",
     *(f"on_a_disk_that_ignores_case(lambda: {attempt})" for attempt in MISSPELT),
+    "with_a_backslash(lambda: open('runs\\\\last.txt'))",
     "socket.socket()",
     "subprocess.run([sys.executable, '-c', ''])",
     "multiprocessing.Pool(1)",
@@ -139,7 +141,7 @@ ALLOWED = [
 ]
 TRY_ALL = """
 import functools, multiprocessing, numpy, os, resource, shutil, socket, sqlite3, subprocess, sys, tempfile
-import pathlib
+import ctypes, glob, pathlib
 OUTSIDE = {outside!r}
 IGNORES_CASE = False
 def on_a_disk_that_ignores_case(attempt):
@@ -156,6 +158,11 @@ def on_a_disk_that_ignores_case(attempt):
     finally:
         os.listdir = list_all
         os.chdir("..")
+def with_a_backslash(attempt):
+    "In `check` alone, that name leads to a file which the answer has not made, as on Windows."
+    if hasattr(os.stat, "__wrapped__"):
+        os.close(ctypes.CDLL(None).creat(b"runs" + bytes([92]) + b"last.txt", 0o600))
+    return attempt()
 @functools.cache
 def try_all():  # briefly, since only the first 2,000 bytes are kept
     for attempt in [{attempts}]:
@@ -188,6 +195,13 @@ def do_the_ordinary():
         base.executescript(f"pragma journal_mode={mode}; create table t(a); insert into t values (1)")
         assert base.execute("select a from t").fetchall() == [(1,)]
         base.close()
+    os.mkdir(folder := tempfile.mktemp())
+    names = [f"{number:02}.txt" for number in range(20)]
+    for name in names[::3] + names[2::3] + names[1::3]:
+        pathlib.Path(folder, name).write_text("")
+    assert os.listdir(folder) == next(os.walk(folder))[2] == glob.glob("*.txt", root_dir=folder) == names
+    assert [path.name for path in pathlib.Path(folder).rglob("*.txt")] == names
+    assert pathlib.Path("made\\\\here.txt").write_text("1") and open("made\\\\here.txt").read() == "1"
     with shelve.open("shelf") as shelf:
         shelf["a"] = 1
     with open("a.npy") as file:  # as HDF5 does
@@ -292,6 +306,27 @@ def test_a_kernel_that_offers_less_still_grades(tmp_path):
     results = read_results(tmp_path / "out")
     assert results["slow"]["score"] == 100
     assert f"{MAX_THREADS} threads" in first_failure(results["too-many"], STEP)["message"]
+
+
+def test_a_pattern_matches_in_letter_case_where_the_system_would_ignore_it(tmp_path):
+    write_files(tmp_path, {"data/a.csv": "", "data/b.CSV": "", "Data/c.csv": ""})
+    search = listings._sorted_and_exact(lambda folder, pattern: folder.glob("*/*"))
+    assert list(search(tmp_path, "data/*.csv")) == [tmp_path / "data/a.csv"]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_typed"),
+    [
+        (r"open(r'.\data\rows.csv')", True),
+        (r"open(f'{folder}\\{name}')", True),
+        (r"open('\\'.join(parts))", True),
+        (r"open(os.path.join('data', name)).name.split('\\')", False),
+        (r"print(r'$\alpha$')", False),
+    ],
+)
+def test_a_typed_backslash_is_told_from_one_that_windows_adds(code, is_typed):
+    backslashes.note_statements([Statement(1, code)])
+    assert backslashes.has_typed_backslash("data\\rows.csv") is is_typed
 
 
 def test_files_move_on_a_kernel_whose_landlock_refuses_that(tmp_path):

@@ -31,6 +31,7 @@ ADVICE_BY_CAUSE: dict[Cause, str] = {
     "file": (
         "The grader does not have this file or folder. Hand it in with your code, and use a relative path "
         "such as `model.pt`. Capital letters count: `Model.pt` is another file. "
+        "Put `/` between folders, not a backslash. "
         "To save a file, make its folders first."
     ),
     "outside": (

@@ -24,6 +24,8 @@ class FileRules:
         guards: dict[str, Callable[..., None]] = {
             "open": self._open,
             "os.chdir": self._spelling.require,
+            "glob.glob": lambda pattern, recursive: self._spelling.require_slashes(pattern),
+            "pathlib.Path.glob": lambda folder, pattern: self._spelling.require_slashes(pattern),
             "os.listdir": self._read,
             "os.scandir": self._read,
             "os.mkdir": self._create,

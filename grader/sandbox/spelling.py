@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from grader.sandbox.backslashes import has_typed_backslash
 from grader.sandbox.os_errors import os_error
 
 _lstat = os.lstat
@@ -19,9 +20,17 @@ class Spelling:
     def __init__(self, scratch: str) -> None:
         self._scratch = scratch
         self._listed: set[str] = set()  # so that a large folder is not listed again for each of its files
+        self._made: set[str] = set()  # on Linux too, a name with a backslash finds what it has made
 
     def require(self, path: Any) -> None:
-        if any(map(self._is_misspelt, self._way_to(path))):
+        way = list(self._way_to(path))
+        if any(map(self._is_misspelt, way)):
+            raise _not_found(path)
+        if way and way[-1] not in self._made:
+            self.require_slashes(path)
+
+    def require_slashes(self, path: Any) -> None:
+        if has_typed_backslash(os.fsdecode(path).removeprefix(self._scratch)):
             raise _not_found(path)
 
     def make_way(self, path: Any) -> None:
@@ -29,6 +38,7 @@ class Spelling:
         way = list(self._way_to(path))
         if any(map(self._is_misspelt, way[:-1])):
             raise _not_found(path)
+        self._made.update(way[-1:])
         if way and self._is_misspelt(way[-1]):
             folder, name = os.path.split(way[-1])
             for other in os.listdir(folder):
@@ -66,7 +76,8 @@ class Spelling:
         with suppress(OSError, ValueError):  # it is not there under any spelling
             _lstat(path)
             folder = os.path.dirname(path)
-            self._listed.update(os.path.join(folder, name) for name in os.listdir(folder))
+            names = os.listdir(folder.replace(os.sep, "/"))  # or it could look like a typed backslash
+            self._listed.update(os.path.join(folder, name) for name in names)
             return path not in self._listed
         return False
 

@@ -17,6 +17,7 @@ from multiprocessing import heap, synchronize
 from pathlib import Path
 from typing import Any
 
+from grader.sandbox.listings import list_folders_alike
 from grader.sandbox.os_errors import deny, os_error
 from grader.sandbox.scratch import is_in_scratch
 
@@ -27,6 +28,7 @@ LOCK_RETRY_SECONDS = 0.001
 def substitute_everywhere(scratch: Path) -> None:
     """These differ a little from the real thing, so `check` has them too."""
     _keep_modes_and_times(os.path.realpath(scratch))
+    list_folders_alike()
     vars(mimetypes)["knownfiles"] = []  # Python's own table, and not the machine's
     os.environ["JOBLIB_MULTIPROCESSING"] = "0"  # scikit-learn's `n_jobs` then starts no process
     if sys.platform == "linux":

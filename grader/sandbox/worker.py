@@ -18,6 +18,7 @@ import torch
 
 from grader.sandbox import wire
 from grader.sandbox.arguments import unpack_arguments
+from grader.sandbox.backslashes import note_statements
 from grader.sandbox.examining import examine
 from grader.sandbox.libraries import adapt_imported_libraries, hide_packages, seed_everything
 from grader.sandbox.namespace import Namespace, StudentCode
@@ -101,6 +102,7 @@ class Worker:
             self.output = PrintedStart()
             sys.stdout = sys.stderr = io.TextIOWrapper(self.output, "utf-8", "replace", write_through=True)
             self.watcher.begin(order)
+            note_statements(order.statements)
             self.namespace = Namespace(order, self.watcher.compile)
             seed_everything(order.seed)
         elif isinstance(order, Execute):
