@@ -58,7 +58,7 @@ ACCIDENTS = {
     "none": ("return None", "None"),
     "numpy": (
         "return torch.randn(num_examples, len(w)).numpy(), torch.randn(num_examples).numpy()",
-        "but it gave a NumPy array",
+        "Instead, it gave a NumPy array",
     ),
     "odd-shape": ("return torch.zeros(2, 0, 3, 1, 1), torch.zeros(())", "shape"),
 }

@@ -113,7 +113,7 @@ def test_a_cache_may_be_anything(results, name):
 def test_wrong_answers_get_a_score_and_see_their_own_cache(results):
     assert scores(results["wrong"]) == [0, 10, 0]
     report = str(results["wrong"]["steps"][0]["checks"])
-    assert "the item 1 of the result" in report and "cache = Pair(x=array(" in report
+    assert "`result[1]`" in report and "cache = Pair(x=array(" in report
 
 
 Point = collections.namedtuple("Point", "x index")
@@ -133,28 +133,28 @@ def test_fields_are_read_by_name():
         (
             np.array([1.0, 3]),
             np.array([1.0, 2]),
-            "The value of the result at [1] should be 2, but your code gave 3.",
+            "The value at [1] should be 2, but your code gave 3.",
         ),
-        (np.ones((2, 1)), np.ones(2), "The shape of the result is (2, 1), not (2,)."),
+        (np.ones((2, 1)), np.ones(2), "The shape should be (2,), but it is (2, 1)."),
         (
             torch.ones(2),
             np.zeros(2),
-            "For the result, your code should give a NumPy array, but it gave a tensor of shape (2,).",
+            "Your code should give a NumPy array. Instead, it gave a tensor of shape (2,).",
         ),
-        (np.zeros(2, "f4"), np.ones(2), "The dtype of the result is float32, not float64."),
-        (2.0, np.float32(1), "The value of the result should be 1, but your code gave 2."),
-        ({"a": 1}, {"a": 1, "b": True}, "The key 'b' is missing from the result."),
-        ({"a": 1, "b": 2}, {"a": 1}, "The key 'b' should not be in the result."),
-        ({1}, {1, 2}, "The value of the result should be {1, 2}, but your code gave {1}."),
+        (np.zeros(2, "f4"), np.ones(2), "The dtype should be float64, but it is float32."),
+        (2.0, np.float32(1), "The value should be 1, but your code gave 2."),
+        ({"a": 1}, {"a": 1, "b": True}, "The key 'b' is missing."),
+        ({"a": 1, "b": 2}, {"a": 1}, "The key 'b' should not be there."),
+        ({1}, {1, 2}, "The value should be {1, 2}, but your code gave {1}."),
         (
             Point(1, 3),
             Point(1, 2),
-            "The value of the item 'index' of the result should be 2, but your code gave 3.",
+            "`result.index`. The value should be 2, but your code gave 3.",
         ),
         (
             Fit("b", 1),
             Fit("a", 1),
-            "The value of the item 'name' of the result should be 'a', but your code gave 'b'.",
+            "`result.name`. The value should be 'a', but your code gave 'b'.",
         ),
     ],
 )
@@ -163,7 +163,7 @@ def test_a_difference_is_named_in_place(actual, expected, message):
     assert close(unpack(pack(expected)), expected) and not close(actual, expected)
     with pytest.raises(Failure) as failure:
         expect(unpack(pack(actual))).close_to(expected)
-    assert str(failure.value) == message
+    assert str(failure.value).endswith(message)
 
 
 def test_a_class_of_the_checks_does_not_lose_its_methods_unnoticed():

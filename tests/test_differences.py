@@ -48,15 +48,15 @@ def message(expected, actual, *inputs, **tolerance):
         (Y, Y.double(), "dtype"),
         (Y, Y.numpy(), "should give a tensor"),
         (Y.mean(), Y.sum(), "12 times"),
-        (1.5, torch.tensor(1.5), "should give a value of type float"),
-        (2, 2.0, "should give a value of type int"),
-        (1, True, "should give a value of type int"),
-        (1.0, 10**400, "should give a value of type float"),
+        (1.5, torch.tensor(1.5), "should give a value of type `float`"),
+        (2, 2.0, "should give a value of type `int`"),
+        (1, True, "should give a value of type `int`"),
+        (1.0, 10**400, "should give a value of type `float`"),
         (2**53, 2**53 + 1, "9007199254740993"),
-        (Pair(Y, 1), (Y, 2), "`r.b` should be 1"),
+        (Pair(Y, 1), (Y, 2), "`r.b`. The value should be 1"),
         ([Box(1)], [Box(2)], "`r[0].size`"),
-        ({"a": 1}, {"b": 1}, "nothing for `r['a']`"),
-        ({1, 2}, {1}, "should give {1, 2}"),
+        ({"a": 1}, {"b": 1}, "`r['a']`. It is missing"),
+        ({1, 2}, {1}, "should be {1, 2}"),
         (torch.tensor([1 + 1j]), torch.tensor([1 - 1j]), "1-1j"),
     ],
 )
@@ -67,7 +67,7 @@ def test_the_kind_of_difference_is_named(expected, actual, words):
 def test_unrelated_numbers_show_no_pattern():
     torch.manual_seed(0)
     for shape in [(2,), (3,), (2, 2), (3, 4), (2, 3, 4)] * 40:
-        assert message(torch.randn(shape), torch.randn(shape)).count(". ") == 0
+        assert message(torch.randn(shape), torch.randn(shape)).count(". ") == 1
 
 
 def test_values_of_a_like_kind_agree():

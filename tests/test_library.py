@@ -43,9 +43,9 @@ WRONG = {
             ".flip(1).cumsum(1).flip(1)",
             "position 0 changes when the input changes from position 1",
         ),
-        "normal": (WEIGHT, WEIGHT + "2", "standard deviation of the values is not 0.1"),
+        "normal": (WEIGHT, WEIGHT + "2", "standard deviation should be 0.1"),
         "uniform": (BIAS, BIAS + " * 0.98", "should fill the range from -1 to 1"),
-        "optimizer": (").sqrt() + 1e-8)", " + 1e-8).sqrt())", "the change of `params[3]` in step 1"),
+        "optimizer": (").sqrt() + 1e-8)", " + 1e-8).sqrt())", "the change of `params[3]`. The value at"),
         "dropout": (" / (1 - p)", "", "should be multiplied by 1.429"),
     },
     "b": {
@@ -53,25 +53,29 @@ WRONG = {
         "module": (
             "0.9 * self.average",
             "self.average",
-            "`average` after the call in training mode (call 2)",
+            "This is in call 2, in training mode.",
         ),
         "by_hand": (
             GRAD_WEIGHT,
             GRAD_WEIGHT + " / len(grad)",
             "each of your values is 0.2 times the right one",
         ),
-        "optimizer": ("self.t += 1", "self.t = 1", "the change of `params[0]` in step 2"),
+        "optimizer": ("self.t += 1", "self.t = 1", "This is in step 2 of the optimizer."),
         "dropout": (MASK, "(torch.rand(x.shape[1]) >= p)", "Each row should drop its own entries"),
     },
     "c": {
         "stable": (LOG_SOFTMAX, "return x.softmax(-1).log()", "NaN or infinity"),
-        "module": (" - self.average", "", "the output in eval mode (call 3)"),
+        "module": (" - self.average", "", "This is in call 3, in eval mode."),
         "normal": (WEIGHT, "np.random.uniform(-1, 1, (inputs, outputs)) * 0.03**0.5", "it is not normal"),
         "uniform": (BIAS, f"np.sin({BIAS} * np.pi / 2)", "more often than others"),
         "dropout": (">= p", "< p", "About 30% of the entries should become zero"),
     },
     "d": {
-        "module": (SECOND, SECOND.replace("width)", "width, bias=False)"), "`second.bias`"),
+        "module": (
+            SECOND,
+            SECOND.replace("width)", "width, bias=False)"),
+            "no parameter with the name `second.bias`",
+        ),
         "layer": ("return grad @ self.weight.T", "return grad", "the result of the backward pass"),
         "dropout": (
             "return x * ",

@@ -125,15 +125,15 @@ def test_only_ids_leave_a_run_with_a_stand_in(results):
 @pytest.mark.parametrize(
     ("student", "name", "words"),
     [
-        ("later-input", "affine", "`result['out']` at [0, 1]"),
+        ("later-input", "affine", "`result['out']`. The value at [0, 1]"),
         ("later-input", "affine", "It is transposed"),
         ("detached", "softmax", "no gradient flows back to `x`"),
         ("detached", "sgd", "should change `params` in place"),
-        ("detached", "sgd", "The value of the first parameter at [0, 0]"),
+        ("detached", "sgd", "with the first parameter. The value at [0, 0]"),
         ("named", "sgd", "`params[0].grad` after the call"),
         ("backward", "softmax", "The result is right, but its gradient is wrong."),
         ("backward", "affine", "changes its argument `x`"),
-        ("nothing", "softmax", "but it gave None."),
+        ("nothing", "softmax", "Instead, it gave None."),
         ("nothing", "affine", "Your code raised AttributeError"),
     ],
 )

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.checks import close
-from grader.checks.failures import describe, show
+from grader.checks.failures import gave, show
 from grader.sandbox import wire
 from grader.sandbox.arguments import pack_arguments, unpack_arguments
 from grader.sandbox.packed import Array, DType, LongInt, Map, NumPy, Opaque, Own, Seq, Sparse
@@ -140,7 +140,7 @@ def assert_refused_or_plain(payload):
         value = received(payload)
     except wire.BadData:
         return
-    assert len(show(value) + describe(value)) < 10_000
+    assert len(show(value) + gave(value)) < 10_000
     close(value, value)
     assert type_name(unpack_arguments(pack_arguments(value))) == type_name(value)
 

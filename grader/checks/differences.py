@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from grader.checks.failures import Failure, describe, show, wrong_kind, wrong_value
+from grader.checks.failures import Failure, gave, should_give, show, wrong_dtype, wrong_shape, wrong_value
 from grader.checks.patterns import shape_pattern, value_pattern
 from grader.checks.structure import lasting_text, members
+from grader.checks.subjects import Subject as Subject
 from grader.checks.tolerance import Margins, agree, as_numbers
 from grader.sandbox.packed import Opaque
 from grader.sandbox.records import is_record
@@ -30,44 +31,27 @@ _KINDS: tuple[Any, ...] = (
 )
 
 
-@dataclass(frozen=True)
-class Subject:
-    """What a message calls a value: `phrase`, with `code` in its blank."""
-
-    code: str
-    phrase: str = "`{}`"
-    whole: str = ""  # a better name for it, but not for its parts
-    place: str = ""  # where it is in an outcome, whatever the answer calls its parameters
-
-    def at(self, step: str) -> "Subject":
-        return Subject(self.code + step, self.phrase, place=self.place + step)
-
-    def __str__(self) -> str:
-        return self.whole or self.phrase.format(self.code)
-
-
 def differences(expected: Any, actual: Any, subject: Subject, margins: Margins) -> Iterator[Failure]:
-    def failure(message: str) -> Failure:
-        return Failure(message, _quoted(expected), _quoted(actual))
+    def failure(*details: str, about: Subject = subject) -> Failure:
+        return Failure(about.says(*details), _quoted(expected), _quoted(actual))
 
     if not _is_of_kind(expected, actual):
-        yield failure(wrong_kind(str(subject), describe(expected), actual))
+        yield failure(should_give(expected), gave(actual))
     elif _has_other_length(expected, actual):
-        yield failure(f"The length of {subject} should be {len(expected)}, but it is {len(actual)}.")
+        yield failure(f"The length should be {len(expected)}, but it is {len(actual)}.")
     elif (ours := members(expected)) is not None:
         theirs = members(actual, like=expected) or {}
         if missing := [name for name in ours if name not in theirs]:
-            yield failure(f"Your code gave nothing for {subject.at(missing[0])}.")
+            yield failure("It is missing.", about=subject.at(missing[0]))
         if extra := [name for name in theirs if name not in ours]:
-            yield failure(f"Your code gave {subject.at(extra[0][:80])}, which should not be there.")
+            yield failure("It should not be there.", about=subject.at(extra[0][:80]))
         for name in filter(theirs.__contains__, ours):
             yield from differences(ours[name], theirs[name], subject.at(name), margins)
     elif _is_numeric(expected):
         if message := _numeric_difference(expected, actual, subject, margins):
             yield failure(message)
     elif not _is_equal(expected, actual):
-        wanted, given = show(expected, 1), show(actual, 1)
-        yield failure(f"For {subject}, your code should give {wanted:.200}, but it gave {given:.200}.")
+        yield failure(wrong_value(show(expected, 1)[:200], show(actual, 1)[:200]))
 
 
 def _has_other_length(expected: Any, actual: Any) -> bool:
@@ -107,14 +91,14 @@ def _is_equal(expected: Any, actual: Any) -> bool:
 def _numeric_difference(expected: Any, actual: Any, subject: Subject, margins: Margins) -> str:
     right, given = as_numbers(expected), as_numbers(actual)
     if given.dtype.kind not in "biufc":
-        return f"Your code gave something for {subject} that cannot be compared as numbers."
+        return "Your code gave something that cannot be compared as numbers."
     if right.shape != given.shape:
         pattern = shape_pattern(right, given, margins.allowed(expected, subject.place))
-        return f"The shape of {subject} should be {right.shape}, but it is {given.shape}. {pattern}".strip()
+        return f"{wrong_shape(right.shape, given.shape)} {pattern}".strip()
     if margins.is_loose and right.dtype.kind == given.dtype.kind == "f":
         right, given = (np.where(np.isinf(each), np.nan, each) for each in (right, given))
     elif isinstance(expected, torch.Tensor | np.ndarray) and expected.dtype != actual.dtype:
-        return f"The dtype of {subject} should be {expected.dtype}, but it is {actual.dtype}."
+        return wrong_dtype(expected.dtype, actual.dtype)
     if np.array_equal(right, given):
         return ""
     allowed = margins.allowed(expected, subject.place)
@@ -124,7 +108,7 @@ def _numeric_difference(expected: Any, actual: Any, subject: Subject, margins: M
     index = tuple(map(int, np.unravel_index(np.argmin(fits), fits.shape)))
     wanted, got = _told_apart(right[index], given[index])
     pattern = value_pattern(right, given, allowed) if index else _ratio(right, given)
-    return f"{wrong_value(str(subject), wanted, got, index)} {pattern}".strip()
+    return f"{wrong_value(wanted, got, index)} {pattern}".strip()
 
 
 def _ratio(right: np.ndarray, given: np.ndarray) -> str:

@@ -9,7 +9,8 @@ from typing import Any, NoReturn
 import numpy as np
 import torch
 
-from grader.checks.failures import Failure, fail, ordinary, show, wrong_kind, wrong_value
+from grader.checks.failures import Failure, fail, gave, ordinary, show, wrong_dtype, wrong_shape, wrong_value
+from grader.checks.subjects import THE_RESULT, Subject, as_subject
 from grader.sandbox.records import fields_of, is_named_tuple, is_record
 from grader.sandbox.tensors import NUMPY_DTYPES
 
@@ -19,6 +20,20 @@ NONE: Mistakes = MappingProxyType({})
 RTOL, ATOL = 1e-4, 1e-5
 COARSE_RTOL = {torch.float16: 1e-3, torch.bfloat16: 1.6e-2}  # torch's own, where RTOL is finer than the dtype
 _EXACT = (str, set, frozenset, slice, EllipsisType, torch.dtype, torch.device, np.dtype)
+# What stands under "Expected", and the sentence.
+_WANTED = {
+    "tensor": ("a tensor", "Your code should give a tensor."),
+    "array": ("a NumPy array", "Your code should give a NumPy array."),
+    "sequence": ("a list or tuple", "Your code should give a list or tuple."),
+    "sized": (
+        "a list or tuple of length {length}",
+        "Your code should give a list or tuple of length {length}.",
+    ),
+    "number": ("a number", "Your code should give a number."),
+    "real": ("a Python number", "Your code should give a Python number."),
+    "dataclass": ("a dataclass", "Your code should give a dataclass."),
+    "dict": ("a dictionary", "Your code should give a dictionary."),
+}
 
 
 def close(
@@ -61,13 +76,13 @@ def as_array(values: torch.Tensor) -> np.ndarray:
     return (values.float() if values.dtype == torch.bfloat16 else values).numpy(force=True).real.astype(float)
 
 
-def expect(value: object, name: str = "the result") -> "Expectation":
-    return Expectation(value, name)
+def expect(value: object, name: str | Subject = THE_RESULT) -> "Expectation":
+    return Expectation(value, as_subject(name))
 
 
 class Expectation:
-    def __init__(self, value: object, name: str) -> None:
-        self.value, self.name = value, name
+    def __init__(self, value: object, subject: Subject) -> None:
+        self.value, self.subject = value, subject
 
     def tensor(
         self, shape: Sequence[int] | None = None, dtype: torch.dtype | None = None, mistakes: Mistakes = NONE
@@ -75,33 +90,33 @@ class Expectation:
         """`mistakes` maps ids to the wrong shapes that prove them."""
         value = self.value
         if not isinstance(value, torch.Tensor):
-            self._wrong_type("a tensor", torch.Tensor)
+            self._wrong_type("tensor", torch.Tensor)
         if shape is not None and value.shape != tuple(shape):
             fail(
-                self._shape_message(value.shape, shape),
+                self.subject.says(wrong_shape(shape, value.shape)),
                 expected=f"a tensor of shape {tuple(shape)}",
                 actual=value,
                 mistakes=_ids([key for key, wrong in mistakes.items() if value.shape == tuple(wrong)]),
             )
         if dtype is not None and value.dtype != dtype:
-            fail(f"The dtype of {self.name} is {value.dtype}, not {dtype}.", expected=dtype, actual=value)
+            fail(self.subject.says(wrong_dtype(dtype, value.dtype)), expected=dtype, actual=value)
         return value
 
     def array(self, shape: Sequence[int] | None = None, dtype: Any = None) -> np.ndarray:
         value = self.value
         if not isinstance(value, np.ndarray):
-            self._wrong_type("a NumPy array")
+            self._wrong_type("array")
         if shape is not None and value.shape != tuple(shape):
             wanted = f"a NumPy array of shape {tuple(shape)}"
-            fail(self._shape_message(value.shape, shape), expected=wanted, actual=value)
+            fail(self.subject.says(wrong_shape(shape, value.shape)), expected=wanted, actual=value)
         if dtype is not None and value.dtype != dtype:
             dtype = np.dtype(dtype)
-            fail(f"The dtype of {self.name} is {value.dtype}, not {dtype}.", expected=dtype, actual=value)
+            fail(self.subject.says(wrong_dtype(dtype, value.dtype)), expected=dtype, actual=value)
         return value
 
     def sequence(self, length: int | None = None) -> Sequence[Any]:
         if not isinstance(self.value, list | tuple) or length not in (None, len(self.value)):
-            self._wrong_type("a list or tuple" if length is None else f"a list or tuple of {length}", tuple)
+            self._wrong_type("sequence" if length is None else "sized", tuple, length)
         return self.value
 
     def number(self) -> float:
@@ -134,7 +149,7 @@ class Expectation:
                 self.array(dtype=expected.dtype)
         elif isinstance(expected, np.number | np.bool_):
             if not isinstance(value, np.number | np.bool_ | int | float | complex):
-                self._wrong_type("a number")
+                self._wrong_type("number")
         elif isinstance(expected, int | float | complex):
             is_alike = isinstance(expected, bool | complex) and isinstance(value, type(expected))
             if not is_alike:
@@ -147,59 +162,61 @@ class Expectation:
                 part._require_kind_of(wanted)
                 part._compare(wanted, tolerance)
         elif not close(value, expected, *tolerance):
-            fail(self._difference(expected, tolerance), expected=expected, actual=value)
+            fail(self.subject.says(self._difference(expected, tolerance)), expected=expected, actual=value)
 
     def _parts(self, expected: Any) -> list[tuple["Expectation", object]] | None:
         """Each part of the value with what it should be, or None if `expected` has no parts."""
         value: Any = self.value
+        has_fields = is_named_tuple(expected) or is_record(expected)
         if isinstance(expected, list | tuple):
             self.sequence(len(expected))
             labels = list(fields_of(expected)) if is_named_tuple(expected) else range(len(expected))
             value, expected = (dict(zip(labels, each, strict=True)) for each in (value, expected))
         elif is_record(expected):
             if not is_record(value):
-                self._wrong_type("a dataclass")
+                self._wrong_type("dataclass")
             value, expected = fields_of(value), fields_of(expected)
         elif not isinstance(expected, Mapping):
             return None
         elif not isinstance(value, Mapping):
-            self._wrong_type("a dictionary")
+            self._wrong_type("dict")
         for key in expected:
             if key not in value:
-                message = f"The key {show(key, 1)} is missing from {self.name}."
+                message = self.subject.says(f"The key {show(key, 1)} is missing.")
                 fail(message, expected=list(expected), actual=list(value))
         for key in value:
             if key not in expected:
-                message = f"The key {show(key, 1):.80} should not be in {self.name}."
+                message = self.subject.says(f"The key {show(key, 1):.80} should not be there.")
                 fail(message, expected=list(expected), actual=list(value))
         return [
-            (Expectation(value[key], f"the item {show(key, 1)} of {self.name}"), wanted)
+            (
+                Expectation(value[key], self.subject.at(f".{key}" if has_fields else f"[{show(key, 1)}]")),
+                wanted,
+            )
             for key, wanted in expected.items()
         ]
 
     def _difference(self, expected: Any, tolerance: GivenTolerance) -> str:
         value: Any = self.value
         if not isinstance(expected, torch.Tensor | np.ndarray) or _is_exact(expected):
-            return wrong_value(self.name, _digits(expected), _digits(value))
+            return wrong_value(_digits(expected), _digits(value))
         if value.shape != expected.shape:
-            return self._shape_message(value.shape, expected.shape)
+            return wrong_shape(expected.shape, value.shape)
         given, wanted = _as_tensor(value), _as_tensor(expected)
         if given is None or wanted is None:
             raise TypeError(f"Arrays of {expected.dtype} cannot be compared.")
         if (right := _close_entries(given, wanted, *tolerance)).all():
-            return f"The values of {self.name} are right, but they are stored in the wrong way."
-        return _largest_difference(self.name, ordinary(given), ordinary(wanted), right)
+            return "The values are right, but they are stored in the wrong way."
+        return _largest_difference(ordinary(given), ordinary(wanted), right)
 
     def _real(self) -> float:
         if not isinstance(self.value, int | float) or isinstance(self.value, bool):
-            self._wrong_type("a Python number", float)
+            self._wrong_type("real", float)
         return self.value
 
-    def _shape_message(self, shape: Sequence[int], wanted: Sequence[int]) -> str:
-        return f"The shape of {self.name} is {tuple(shape)}, not {tuple(wanted)}."
-
-    def _wrong_type(self, wanted: str, kind: type = object) -> NoReturn:
-        failure = Failure(wrong_kind(self.name, wanted, self.value), wanted, self.value)
+    def _wrong_type(self, wanted: str, kind: type = object, length: int | None = None) -> NoReturn:
+        label, sentence = (text.format(length=length) for text in _WANTED[wanted])
+        failure = Failure(self.subject.says(sentence, gave(self.value)), label, self.value)
         failure.wanted_type = kind
         raise failure
 
@@ -260,13 +277,13 @@ def _is_dense(tensor: torch.Tensor) -> bool:
     return tensor.layout == torch.strided and not (tensor.is_quantized or tensor.is_meta)
 
 
-def _largest_difference(name: str, value: torch.Tensor, expected: torch.Tensor, right: torch.Tensor) -> str:
+def _largest_difference(value: torch.Tensor, expected: torch.Tensor, right: torch.Tensor) -> str:
     differences = value.detach().to(torch.complex128) - expected.detach().to(torch.complex128)
     distances = differences.abs().nan_to_num(float("inf"))
     flat = distances.masked_fill(right, -1).argmax()
     index = [int(i) for i in torch.unravel_index(flat, value.shape)]
     wanted, given = (_digits(tensor.flatten()[flat].item()) for tensor in (expected, value))
-    return wrong_value(name, wanted, given, index)
+    return wrong_value(wanted, given, index)
 
 
 def _digits(value: object) -> str:

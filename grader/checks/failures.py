@@ -116,28 +116,56 @@ def _show_collection(value: Collection[object], depth: int, items: int) -> str:
     return f"{{{text}}}" if value or isinstance(value, dict) else "set()"
 
 
-def describe(value: object) -> str:
-    """What kind of thing this is, in words that fit after "is"."""
+def should_give(value: object) -> str:
+    """The kind of thing that is right. `gave` follows it."""
+    return _kind_sentences(value)[0]
+
+
+def gave(value: object) -> str:
+    return _kind_sentences(value)[1]
+
+
+def _kind_sentences(value: object) -> tuple[str, str]:
+    if value is None:
+        return "Your code should give None.", "Instead, it gave None."
     if isinstance(value, torch.Tensor):
-        return f"a tensor of shape {tuple(value.shape)}"
-    if isinstance(value, list | tuple):
-        return f"a list of {len(value)}" if isinstance(value, list) else f"a tuple of {len(value)}"
+        return (
+            f"Your code should give a tensor of shape {tuple(value.shape)}.",
+            f"Instead, it gave a tensor of shape {tuple(value.shape)}.",
+        )
     if isinstance(value, np.ndarray):
-        return f"a NumPy array of shape {value.shape}"
-    if is_record(value):
-        return f"an object of the class {class_name(value)}"
-    name = value.type if isinstance(value, Opaque) else type_name(value)
-    return "None" if value is None else f"a value of type {name}"
+        return (
+            f"Your code should give a NumPy array of shape {value.shape}.",
+            f"Instead, it gave a NumPy array of shape {value.shape}.",
+        )
+    if isinstance(value, list | tuple):
+        name = "list" if isinstance(value, list) else "tuple"
+        return (
+            f"Your code should give a `{name}` of length {len(value)}.",
+            f"Instead, it gave a `{name}` of length {len(value)}.",
+        )
+    name = (
+        value.type
+        if isinstance(value, Opaque)
+        else class_name(value)
+        if is_record(value)
+        else type_name(value)
+    )
+    return f"Your code should give a value of type `{name}`.", f"Instead, it gave a value of type `{name}`."
 
 
-def wrong_kind(name: str, wanted: str, value: object) -> str:
-    return f"For {name}, your code should give {wanted}, but it gave {describe(value)}."
+def wrong_shape(wanted: Sequence[int], given: Sequence[int]) -> str:
+    return f"The shape should be {tuple(wanted)}, but it is {tuple(given)}."
 
 
-def wrong_value(name: str, wanted: str, given: str, index: Sequence[int] = ()) -> str:
+def wrong_dtype(wanted: object, given: object) -> str:
+    return f"The dtype should be {wanted}, but it is {given}."
+
+
+def wrong_value(wanted: str, given: str, index: Sequence[int] = ()) -> str:
     if index:
-        return f"The value of {name} at {list(index)} should be {wanted}, but your code gave {given}."
-    return f"The value of {name} should be {wanted}, but your code gave {given}."
+        return f"The value at {list(index)} should be {wanted}, but your code gave {given}."
+    return f"The value should be {wanted}, but your code gave {given}."
 
 
 def ordinary(tensor: torch.Tensor) -> torch.Tensor:

@@ -49,4 +49,4 @@ class Findings:
 
 
 def argument_names(parameters: Sequence[str], number: int) -> list[str]:
-    return list(islice(chain(parameters, (f"argument {n}" for n in count(len(parameters) + 1))), number))
+    return list(islice(chain(parameters, (f"args[{n}]" for n in count(len(parameters)))), number))

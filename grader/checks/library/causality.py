@@ -11,6 +11,7 @@ from grader.checks.failures import fail
 from grader.checks.library.calls import copied, fresh_inputs, is_float, like, prepare, reseed, showing
 from grader.checks.recordable import recordable
 from grader.checks.student import Student
+from grader.checks.subjects import OUTPUT, Subject
 from grader.checks.tolerance import as_numbers
 from grader.errors import UsageError
 
@@ -61,7 +62,7 @@ def _changed_from(start: int, x: Any, dim: int) -> Any:
 
 def _by_position(output: Any, dim: int, length: int) -> np.ndarray:
     if not isinstance(output, np.ndarray):
-        expect(output, "the output").tensor()
+        expect(output, Subject("output", whole=OUTPUT)).tensor()
     numbers = as_numbers(output)
     if not (-numbers.ndim <= dim < numbers.ndim and numbers.shape[dim] == length):
         fail(f"The output should have {length} positions along axis {dim}, but its shape is {numbers.shape}.")

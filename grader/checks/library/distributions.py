@@ -15,6 +15,7 @@ from grader.checks.library.calls import copied, fresh_inputs, is_float, prepare,
 from grader.checks.library.statistics import SIGMAS, count_distinct, counts_fit, spread, spread_fits
 from grader.checks.recordable import recordable
 from grader.checks.student import Student
+from grader.checks.subjects import Subject, as_subject
 from grader.checks.tolerance import as_numbers
 from grader.errors import UsageError
 
@@ -23,6 +24,7 @@ MOST_CALLS = 200
 BELL_EDGES = (-2, -1, -0.5, 0, 0.5, 1, 2)
 BELL_CHANCES = np.diff([0, *map(NormalDist().cdf, BELL_EDGES), 1]).tolist()
 UNIFORM_BINS = 8
+_VALUES = Subject("values", whole="Something is wrong with the random values.")
 
 
 @recordable
@@ -38,7 +40,7 @@ def check_normal(
 ) -> None:
     """`call` is as "Linear(200, 100).weight". `mistakes` are named if the standard deviation is wrong."""
     with showing(student, call, inputs):
-        expect_normal(_draw(student, call, inputs), "the values", mean=mean, std=std, mistakes=mistakes)
+        expect_normal(_draw(student, call, inputs), _VALUES, mean=mean, std=std, mistakes=mistakes)
 
 
 @recordable
@@ -48,7 +50,7 @@ def check_uniform(
     """`mistakes` are named if the range is wrong."""
     with showing(student, call, inputs):
         values = _draw(student, call, inputs)
-        _refuse_repeats(values, "the values")
+        _refuse_repeats(values, _VALUES)
         places = (values - low) / (high - low)
         # All n draws miss a strip of width w with chance (1 - w)^n, which is below exp(-nw).
         strip, rounding = SIGMAS**2 / 2 / len(values), 1e-6 * max(abs(low), abs(high)) / (high - low)
@@ -61,24 +63,26 @@ def check_uniform(
 
 
 def expect_normal(
-    values: np.ndarray, what: str, *, mean: float = 0, std: float, mistakes: Sequence[str] = ()
+    values: np.ndarray, what: str | Subject, *, mean: float = 0, std: float, mistakes: Sequence[str] = ()
 ) -> None:
     """Fails unless the values could be separate normal draws. `what` names them, as "the noise"."""
-    values = values.ravel()
+    values, subject = values.ravel(), as_subject(what)
     found = values.sum() / len(values)
 
     def evidence() -> dict[str, Any]:
         actual = f"mean {found:.2g}, standard deviation {spread(values):.3g}"
         return {"expected": f"mean {mean:.4g}, standard deviation {std:.4g}", "actual": actual}
 
-    _refuse_repeats(values, what)  # a few repeated draws can have any spread, so this goes first
+    _refuse_repeats(values, subject)  # a few repeated draws can have any spread, so this goes first
     if not spread_fits(values, std):
-        fail(f"The standard deviation of {what} is not {std:.4g}.", **evidence(), mistakes=mistakes)
+        fail(subject.says(f"The standard deviation should be {std:.4g}."), **evidence(), mistakes=mistakes)
     if abs(found - mean) > SIGMAS * std / math.sqrt(len(values)):
-        fail(f"The mean of {what} is not {mean:.4g}.", **evidence())
+        fail(subject.says(f"The mean should be {mean:.4g}."), **evidence())
     below = [0, *(int(np.count_nonzero(values <= mean + edge * std)) for edge in BELL_EDGES), len(values)]
     if not counts_fit([high - low for low, high in pairwise(below)], BELL_CHANCES):
-        fail(f"The distribution of {what} has the right mean and standard deviation, but it is not normal.")
+        fail(
+            subject.says("The mean and the standard deviation are right, but the distribution is not normal.")
+        )
 
 
 @recordable
@@ -150,10 +154,12 @@ def _has_rate(events: np.ndarray, chance: float) -> bool:
     return counts_fit([int(events.sum()), int((~events).sum())], [chance, 1 - chance])
 
 
-def _refuse_repeats(values: np.ndarray, what: str) -> None:
+def _refuse_repeats(values: np.ndarray, subject: Subject) -> None:
     """Even in float32, fewer than 1 in 1,000 of a few thousand draws repeat by chance."""
     if 1 < count_distinct(values[:1000]) < 0.9 * len(values[:1000]) - 10:
-        fail(f"The same numbers come up again and again in {what}. Each value needs its own random number.")
+        fail(
+            subject.says("The same numbers come up again and again. Each value needs its own random number.")
+        )
 
 
 def _numbers(value: Any, shape: Sequence[int] | None = None) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from grader.checks.expectations import NONE, expect
-from grader.checks.failures import describe, fail
+from grader.checks.failures import fail, gave, wrong_shape
 from grader.checks.library.calls import (
     arrays_of,
     backward_text,
@@ -25,6 +25,7 @@ from grader.checks.patterns import value_pattern
 from grader.checks.probes import probe
 from grader.checks.recordable import recordable
 from grader.checks.student import Student
+from grader.checks.subjects import GRADIENT, Subject
 from grader.checks.tolerance import as_numbers
 from grader.errors import UsageError
 
@@ -71,12 +72,12 @@ def check_gradient(
 def _not_double(output: Any) -> str:
     if isinstance(output, torch.Tensor | np.ndarray):
         return f"For inputs in float64, the output should be in float64 too. It is in {output.dtype}."
-    return f"For inputs in float64, the output should be in float64 too. It is {describe(output)}."
+    return f"For inputs in float64, your code should give an output in float64 too. {gave(output)}"
 
 
 def _compare(name: str, gradient: Any, slopes: np.ndarray, rounding: float, mistakes: Sequence[str]) -> None:
     """At a kink, as ReLU has, anything between the slopes on its two sides is right."""
-    subject, middle = f"the gradient of `{name}`", slopes.mean(axis=0)
+    subject, middle = Subject(name, GRADIENT), slopes.mean(axis=0)
     if gradient is None and np.abs(middle).max(initial=0) <= rounding:
         return
     if gradient is None:
@@ -85,7 +86,7 @@ def _compare(name: str, gradient: Any, slopes: np.ndarray, rounding: float, mist
         expect(gradient, subject).tensor()
     given = as_numbers(gradient)
     if given.shape != middle.shape:
-        fail(f"The shape of {subject} should be {middle.shape}, but it is {given.shape}.", actual=gradient)
+        fail(subject.says(wrong_shape(middle.shape, given.shape)), actual=gradient)
     allowed = np.abs(slopes[0] - middle) + 1e-5 * np.abs(middle).max(initial=0) + rounding
     fits = np.abs(given - middle) <= allowed
     if not fits.all():

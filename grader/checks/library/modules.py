@@ -99,25 +99,25 @@ def _snapshot(holder: Any) -> dict[str, str]:
 def _exercise(
     code: Any, call: str, inputs: dict[str, Any], modes: list[str], plan: dict[str, Any]
 ) -> dict[str, Any]:
-    """What it sees, under the names that a message uses. Each key is there for every answer."""
+    """What it sees, under the keys that `subjects.py` has words for. Each key is there for every answer."""
     holder, forward = prepare(code, call, inputs)
     held, weights = arrays_of(holder), plan["weights"]
     is_module = isinstance(holder, torch.nn.Module)
     registered = dict(holder.named_parameters(remove_duplicate=False)) if is_module else held
     seen: dict[str, Any] = {}
-    for name in weights:
-        seen[f"the parameter `{name}`"] = _described(held.get(name), not is_module or name in registered)
-    for name in plan["state"]:
-        seen[f"the buffer `{name}`"] = _described(held.get(name), True)
-    extra = sorted(registered.keys() - weights.keys()) if is_module else []
-    seen["the names of further parameters"] = ", ".join(extra) or "none"
+    for name in [*weights, *plan["state"]]:
+        seen[f"@parameter:{name}" if name in weights else f"@buffer:{name}"] = name in held
+        if name in weights:
+            seen[f"@registered:{name}"] = name in registered
+        seen[f"@shape:{name}"] = str(tuple(held[name].shape)) if name in held else ""
+    seen["@further"] = str(sorted(registered.keys() - weights.keys()) if is_module else [])
     fits = all(name in held and held[name].shape == values.shape for name, values in weights.items())
     if fits:
         for name, values in weights.items():
             overwrite(held[name], values)
     draw = np.random.RandomState(plan["seed"])
     for number, mode in enumerate(modes, 1):
-        when = f" in {'training' if mode == 'train' else 'eval'} mode (call {number})" if modes[1:] else ""
+        when = f"@{mode}:{number}" if modes[1:] else ""
         found: dict[str, Any] = {}
         if fits:
             _set_mode(holder, mode)
@@ -128,14 +128,14 @@ def _exercise(
 
 @probe
 def _subjects(inputs: dict[str, Any], plan: dict[str, Any]) -> list[str]:
-    subjects = ["the output", *(f"`{name}` after the call" for name in [*plan["state"], *inputs])]
+    subjects = ["@output", *(f"@after-call:{name}" for name in [*plan["state"], *inputs])]
     if plan["backward"]:
-        subjects += ["the result of the backward pass"]
-        subjects += [f"`{name}` after the backward pass" for name in plan["gradients"]]
+        subjects += ["@backward"]
+        subjects += [f"@after-backward:{name}" for name in plan["gradients"]]
     if plan["backward"] and plan["keeps_grad"]:  # where the reference changes it, an answer need not
-        subjects += ["the argument `grad` after the backward pass"]
+        subjects += ["@argument:grad"]
     if plan["backward"] or plan["autograd"]:
-        subjects += [f"the gradient of `{name}`" for name in [*inputs, *plan["weights"]]]
+        subjects += [f"@gradient:{name}" for name in [*inputs, *plan["weights"]]]
     return subjects
 
 
@@ -146,16 +146,16 @@ def _one_call(
     given = fresh_inputs(inputs, plan["autograd"])
     output = forward(given)
     held = arrays_of(holder)
-    found = {"the output": copied(output)}
-    found |= {f"`{name}` after the call": copied(held.get(name)) for name in plan["state"]}
-    found |= {f"`{name}` after the call": copied(value) for name, value in given.items()}
+    found = {"@output": copied(output)}
+    found |= {f"@after-call:{name}": copied(held.get(name)) for name in plan["state"]}
+    found |= {f"@after-call:{name}": copied(value) for name, value in given.items()}
     sources = given | {name: held.get(name) for name in plan["weights"]}
     tensors = {name: value for name, value in sources.items() if torch.is_tensor(value) and is_float(value)}
     if plan["backward"]:
         result, _, grad = _run_backward(code, plan["backward"], holder, given, output, draw)
-        found["the argument `grad` after the backward pass"] = copied(grad)
-        found["the result of the backward pass"], held = copied(result), arrays_of(holder)
-        found |= {f"`{name}` after the backward pass": copied(held.get(name)) for name in plan["gradients"]}
+        found["@argument:grad"] = copied(grad)
+        found["@backward"], held = copied(result), arrays_of(holder)
+        found |= {f"@after-backward:{name}": copied(held.get(name)) for name in plan["gradients"]}
     elif plan["autograd"]:
         for tensor in tensors.values():
             tensor.grad = None
@@ -165,9 +165,7 @@ def _one_call(
             torch.autograd.backward(sums)
     for name, tensor in tensors.items():
         gradient = tensor.grad if tensor.is_leaf else None
-        found[f"the gradient of `{name}`"] = (
-            torch.zeros_like(tensor) if gradient is None else copied(gradient)
-        )
+        found[f"@gradient:{name}"] = torch.zeros_like(tensor) if gradient is None else copied(gradient)
     return found
 
 
@@ -185,13 +183,6 @@ def _run_backward(code: Any, text: str, holder: Any, given: dict[str, Any], outp
     grad = like(first, draw.standard_normal(first.shape)) if is_float(first) else draw.standard_normal()
     before = copied(grad)
     return run_text(code, text, given | {"self": holder, "output": output, "grad": grad}), before, grad
-
-
-@probe
-def _described(value: Any, is_registered: bool) -> str:
-    if value is None:
-        return "nothing of that name"
-    return f"shape {tuple(value.shape)}" if is_registered else "a tensor that is no registered nn.Parameter"
 
 
 @probe

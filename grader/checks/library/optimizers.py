@@ -32,6 +32,7 @@ def check_optimizer(
 def _descend(
     code: Any, call: str, inputs: dict[str, Any], start: list[Any], gradients: list[list[Any]]
 ) -> dict[str, Any]:
+    """What it sees, under the keys that `subjects.py` has words for."""
     params = copied(start)
     tensors = {index: p for index, p in enumerate(params) if torch.is_tensor(p)}
     for index, tensor in tensors.items():
@@ -47,9 +48,9 @@ def _descend(
         before = copied(params)
         step(given | {"grads": copied(grads)})
         for index, p in enumerate(params):
-            seen[f"the change of `params[{index}]` in step {number}"] = copied(p) - before[index]
+            seen[f"@change:params[{index}]@step:{number}"] = copied(p) - before[index]
         for index, tensor in tensors.items():
             left = torch.zeros_like(tensor) if tensor.grad is None else copied(tensor.grad)
-            seen[f"`params[{index}].grad` after step {number}"] = left
-            seen[f"`params[{index}].requires_grad` after step {number}"] = tensor.requires_grad
+            seen[f"@after-step:params[{index}].grad@step:{number}"] = left
+            seen[f"@after-step:params[{index}].requires_grad@step:{number}"] = tensor.requires_grad
     return seen

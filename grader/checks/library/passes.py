@@ -15,6 +15,7 @@ from grader.checks.failures import Raised, fail
 from grader.checks.library.calls import compile_text
 from grader.checks.probes import probe
 from grader.checks.student import Student
+from grader.checks.subjects import Subject
 
 FIRST_LABEL = 100
 
@@ -195,14 +196,16 @@ def refuse_result(source: BatchSource, kind: str) -> NoReturn:
 
 
 def refuse_batch(source: BatchSource, table: NumberedRows, batch: object) -> NoReturn:
-    X, y = expect(batch, "a batch").sequence(2)
+    X, y = expect(batch, Subject("batch", whole="Something is wrong with a batch.")).sequence(2)
     forms = [(part.shape[1:], part.dtype) for part in (X, y) if isinstance(part, Tensor)]
     if forms == [(table.label_shape, table.label_dtype), (table.feature_shape, table.feature_dtype)]:
         shapes = f"shapes {tuple(X.shape)} and {tuple(y.shape)}"
         if X.shape[:1] == y.shape[:1] != ():
             fail("Your batch has the labels first. The order should be features, then labels.", actual=shapes)
-    X = expect(X, "the features of a batch").tensor(dtype=table.feature_dtype)
-    y = expect(y, "the labels of a batch").tensor(dtype=table.label_dtype)
+    features = Subject("features", whole="Something is wrong with the features of a batch.")
+    labels = Subject("labels", whole="Something is wrong with the labels of a batch.")
+    X = expect(X, features).tensor(dtype=table.feature_dtype)
+    y = expect(y, labels).tensor(dtype=table.label_dtype)
     size = X.shape[0] if X.ndim == 2 else table.sizes[0]
     extra_axis = X.shape[1:] == (table.rows, *table.feature_shape)
     fail(

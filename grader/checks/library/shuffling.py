@@ -84,7 +84,7 @@ def cut(rows: np.ndarray, sizes: list[int]) -> list[list[int]]:
 
 
 def listed(rows: np.ndarray, sizes: list[int]) -> str:
-    shown = str(cut(rows, sizes) or "none")
+    shown = str(cut(rows, sizes))
     return shown if len(shown) < 200 else shown[:200] + " ..."
 
 

@@ -1,0 +1,78 @@
+"""A message about a value is two whole sentences: which value is wrong, and how. This is the first."""
+
+from dataclasses import dataclass
+
+CODE = "Something is wrong with `{}`."
+NAMED = "Something is wrong with {}."  # by the course's author
+AFTER_CALL = "Something is wrong with `{}` after the call."
+GRADIENT = "Something is wrong with the gradient of `{}`."
+RESULT = "Something is wrong with the result."
+OUTPUT = "Something is wrong with the output."
+
+# The library's probes name what they saw by a key, "@topic:name" or "@topic:name@moment:number".
+# Keys are recorded and compared, so they hold no words for the student.
+_TOPICS = {
+    "shape": "Something is wrong with the shape of `{}`.",
+    "output": OUTPUT,
+    "after-call": AFTER_CALL,
+    "gradient": GRADIENT,
+    "backward": "Something is wrong with the result of the backward pass.",
+    "after-backward": "Something is wrong with `{}` after the backward pass.",
+    "argument": "Something is wrong with the argument `{}` after the backward pass.",
+    "change": "Something is wrong with the change of `{}`.",
+    "after-step": "Something is wrong with `{}` after the step.",
+}
+_FACTS = {  # which need no second sentence
+    "parameter": "Your code has no parameter with the name `{}`.",
+    "buffer": "Your code has no buffer with the name `{}`.",
+    "registered": "`{}` is a tensor, but it should be a registered `nn.Parameter`.",
+    "further": "Your code has parameters that should not be there.",
+}
+_MOMENTS = {
+    "train": "This is in call {}, in training mode.",
+    "eval": "This is in call {}, in eval mode.",
+    "step": "This is in step {} of the optimizer.",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The value that a message is about: `sentence`, with `code` in its blank."""
+
+    code: str
+    sentence: str = CODE
+    whole: str = ""  # a better sentence for it, but not for its parts
+    place: str = ""  # where it is in an outcome, whatever the answer calls its parameters
+    part: str = ""  # the code that leads from the whole value to this one
+
+    def at(self, step: str) -> "Subject":
+        return Subject(self.code, self.sentence, place=self.place + step, part=self.part + step)
+
+    def says(self, *details: str) -> str:
+        """The message. Each detail is a whole sentence, or empty."""
+        opening = self.whole or self.sentence.format(self.code + self.part)
+        if not opening.endswith("."):  # comparison.py gives phrases
+            opening = NAMED.format(opening)
+        sentences = _about_key(self.code, self.part, details) or [opening, *details]
+        return " ".join(filter(None, sentences))
+
+
+THE_RESULT = Subject("result", whole=RESULT, place="result")
+
+
+def as_subject(name: str | Subject) -> Subject:
+    return name if isinstance(name, Subject) else Subject(name, NAMED)
+
+
+def _about_key(key: str, part: str, details: tuple[str, ...]) -> list[str]:
+    """Nothing, unless the key is one of the library's."""
+    if not key.startswith("@"):
+        return []
+    what, _, when = key[1:].partition("@")
+    (topic, _, name), (moment, _, number) = what.partition(":"), when.partition(":")
+    if topic in _FACTS:
+        return [_FACTS[topic].format(name)]
+    if topic not in _TOPICS:
+        return []
+    item = f"Look at its item `{part}`." if part and not name else ""
+    return [_TOPICS[topic].format(name + part), item, *details, _MOMENTS.get(moment, "").format(number)]
