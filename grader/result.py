@@ -3,6 +3,8 @@
 All text in it may have come from a student, so each renderer escapes it.
 """
 
+import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal
 
@@ -18,6 +20,8 @@ Stop = Literal["time", "memory", "disk", "threads", "reply", "forged", "crash"] 
 # "skip" is pytest's: such a check counts neither way. "unchecked": the step has no public check.
 Cause = Literal["", Lack, Stop, "forbidden", "reach", "global-state", "skip", "unchecked"]
 MediaType = Literal["image/png", "image/jpeg", "image/gif", "image/webp", "image/svg+xml"]
+IN_SCRIPT = "{file}, line {line}"
+IN_CELL = "{file}, cell {cell}, line {line}"
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -28,8 +32,26 @@ class Place(Struct, frozen=True, omit_defaults=True):
     cell: int | None = None
 
     def __str__(self) -> str:
-        cell = "" if self.cell is None else f"cell {self.cell}, "
-        return f"{self.file}, {cell}line {self.line}"
+        form = IN_SCRIPT if self.cell is None else IN_CELL
+        return form.format(file=self.file, cell=self.cell, line=self.line)
+
+
+def restate_places(text: str, file: str, restate: Callable[[Place], object]) -> str:
+    """Puts `restate(place)` for each place of this file in a text.
+
+    The patterns are made from the forms that print a place, so they know none of its words.
+    """
+
+    def restated(found: re.Match[str]) -> str:
+        cell = found.groupdict().get("cell")
+        return str(restate(Place(file, int(found["line"]), int(cell) if cell else None)))
+
+    blanks = {name: rf"(?P<{name}>\d{{1,7}})" for name in ("cell", "line")}
+    blanks["file"] = rf"(?<![\w/.-]){re.escape(file)}"
+    for form in (IN_CELL, IN_SCRIPT):
+        pattern = re.escape(form).replace(r"\{", "{").replace(r"\}", "}").format_map(blanks)
+        text = re.sub(pattern, restated, text)
+    return text
 
 
 class Fault(Place, frozen=True, omit_defaults=False):

@@ -25,7 +25,8 @@ from grader.files import zip_bytes
 from grader.gradebook.canvas_feedback import export_canvas_feedback
 from grader.intake.loading.documents import read_document
 from grader.report.annotate import annotate, kind_of
-from grader.result import Adjustment
+from grader.report.letter import Moves, letter
+from grader.result import Adjustment, Place
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=120)
 
@@ -99,7 +100,16 @@ def test_the_score_is_at_the_top_and_places_are_those_of_the_returned_file(term)
         cells = nbformat.reads(term.by_name[name].decode(), as_version=4).cells
         assert FAULTY_LINE in cells[int(re.search(r"At: +\S+, cell (\d+)", cells[0].source)[1]) - 1].source
     text = term.by_name["broken"].decode()
-    assert "return (X @" in text.split("\n")[int(re.search(r"on line (\d+)", text)[1]) - 1]
+    assert "return (X @" in text.split("\n")[int(re.search(r"'\(' at \S+, line (\d+)", text)[1]) - 1]
+
+
+def test_places_are_moved_in_any_language(monkeypatch):
+    monkeypatch.setattr("grader.result.IN_SCRIPT", "Zeile {line} ({file})")
+    monkeypatch.setattr("grader.result.IN_CELL", "Zeile {line} in Zelle {cell} ({file})")
+    places = Place("a.py", 3), Place("a.py", 3, 7), Place("b.py", 3)
+    noted = replace(result("ada", 50), file="a.py", notes=[*map(str, places), "Look at line 3."])
+    lines = letter(noted, Moves(line=lambda number: number + 10, cell=lambda number: number + 1))
+    assert {"Zeile 13 (a.py)", "Zeile 3 in Zelle 8 (a.py)", "Zeile 3 (b.py)", "Look at line 3."} <= set(lines)
 
 
 def test_what_must_come_first_still_does(term):

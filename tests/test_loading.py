@@ -669,7 +669,7 @@ def test_a_near_miss_is_pointed_out(results, name, form):
 
 
 def test_an_answer_in_a_text_cell_is_pointed_out(results):
-    assert "text cell (a.ipynb, cell 8)" in step_of(results["text-cell"], "linreg")["notes"][0]
+    assert "text cell (a.ipynb, cell 8, line " in step_of(results["text-cell"], "linreg")["notes"][0]
 
 
 @pytest.mark.parametrize("name", FOLDERS)

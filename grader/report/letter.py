@@ -1,6 +1,5 @@
 """A whole result as plain text, to be written into the student's own file."""
 
-import re
 import textwrap
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from grader.report.adjusted import as_adjusted
 from grader.report.text import plain, step_feedback
 from grader.report.verdict import score_text
-from grader.result import Result, StepResult
+from grader.result import Place, Result, StepResult, restate_places
 
 WIDTH = 96
 
@@ -19,6 +18,12 @@ class Moves(NamedTuple):
     line: Callable[[int], int] = int
     cell: Callable[[int], int] = int
 
+    def moved(self, place: Place) -> Place:
+        """A line in a cell counts from that cell's top."""
+        if place.cell is None:
+            return Place(place.file, self.line(place.line))
+        return Place(place.file, place.line, self.cell(place.cell))
+
 
 def letter(result: Result, moves: Moves) -> list[str]:
     """Its first line holds nobody's words but ours, so no tool can take it for a setting."""
@@ -27,7 +32,7 @@ def letter(result: Result, moves: Moves) -> list[str]:
     if not result.problem:
         parts.append(_steps(result))
     parts.append(_sum(result))
-    parts += [_renumbered(plain(note), result.file, moves) for note in result.notes]
+    parts += [restate_places(plain(note), plain(result.file), moves.moved) for note in result.notes]
     if not result.problem:
         parts += [_details(step, result.file, moves) for step in result.steps]
     text = plain("\n\n".join(part for part in parts if part))
@@ -47,11 +52,11 @@ def _sum(result: Result) -> str:
         if result.is_mark(change):
             lines.append(f"Your mark for {change.step}: {change.set_to:g}. {change.comment}".strip())
             continue
-        about = f", on {change.step}" if change.step else ""
+        heading = f"From your instructor, on {change.step}:" if change.step else "From your instructor:"
         points = f"{change.points:+g}." if change.points else ""
         if change.set_to is not None:
-            points = f"set to {change.set_to:g}."
-        lines.append(f"From your instructor{about}: " + f"{points} {change.comment}".strip())
+            points = f"The score is set to {change.set_to:g}."
+        lines.append(" ".join(filter(None, [heading, points, change.comment])))
     if result.penalty:
         lines.append(f"Late penalty: -{result.penalty:g}. {result.lateness}")
     elif result.lateness:
@@ -60,25 +65,11 @@ def _sum(result: Result) -> str:
 
 
 def _details(step: StepResult, file: str, moves: Moves) -> str:
-    feedback = _renumbered(step_feedback(step), file, moves)
+    feedback = restate_places(step_feedback(step), plain(file), moves.moved)
     if not feedback:
         return ""
-    if step.code and step.code.start.file == file and step.code.start.cell is None:
-        # Python's own message for a syntax error may name a second line.
-        feedback = re.sub(r"(?<=on line |at line )\d{1,7}", lambda n: str(moves.line(int(n[0]))), feedback)
-    elsewhere = f" (in {step.place.file})" if step.place and step.place.file != file else ""
-    return f"{step.id}{elsewhere}: {score_text(step)}\n{textwrap.indent(feedback, '  ')}"
-
-
-def _renumbered(text: str, file: str, moves: Moves) -> str:
-    """Messages hold places as `Place` prints them. A line in a cell counts from that cell's top."""
-
-    def moved(place: re.Match[str]) -> str:
-        move = moves.line if place["unit"] == "line" else moves.cell
-        return f"{place['before']}{move(int(place['number']))}"
-
-    before = rf"(?<![\w/.-]){re.escape(plain(file))}, (?P<unit>line|cell) "
-    return re.sub(rf"(?P<before>{before})(?P<number>\d{{1,7}})", moved, text)
+    name = f"{step.id} (in {step.place.file})" if step.place and step.place.file != file else step.id
+    return f"{name}: {score_text(step)}\n{textwrap.indent(feedback, '  ')}"
 
 
 def _wrapped(line: str) -> list[str]:

@@ -6,7 +6,6 @@ A check that fails gets two replies: the verdict at once, and then the same with
 import html
 import json
 import os
-import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -22,7 +21,7 @@ from grader.judge.start import open_judge
 from grader.manifest import load_assignment
 from grader.report.page import render_step
 from grader.report.text import plain, step_feedback
-from grader.result import Result, StepResult
+from grader.result import Place, Result, StepResult, restate_places
 from grader.student.data import data_in_folder
 from grader.student.hint import next_hint
 from grader.student.progress import recall, record, require_checked_step, require_step
@@ -104,10 +103,13 @@ def _shown(assignment: Assignment, step_id: str, cells: list[tuple[int, str]], r
     page = render_step(replace(result, notes=[]), step_id) + f"<p>{html.escape(move)}</p>"
     verdict = "DONE" if step.is_unchecked else step.status.upper()
     text = "\n\n".join(filter(None, [f"{verdict}  {step.id}: {step.title}", step_feedback(step), move]))
-    names = {f"{NOTEBOOK}, cell {index}": f"cell [{number}]" for index, (number, _) in enumerate(cells, 1)}
-    place = re.compile(rf"{NOTEBOOK}, cell \d+")
+    numbers = {index: number for index, (number, _) in enumerate(cells, 1)}
+
+    def as_jupyter_shows(place: Place) -> object:
+        return f"cell [{numbers[place.cell]}], line {place.line}" if place.cell in numbers else place
+
     return {
-        kind: place.sub(lambda found: names.get(found[0], found[0]), shown)
+        kind: restate_places(shown, NOTEBOOK, as_jupyter_shows)
         for kind, shown in {"text/html": page, "text/plain": plain(text)}.items()
     }
 

@@ -114,16 +114,16 @@ def _broken(
 
 
 def _explain(error: SyntaxError, line: str, workspace: Workspace, offset: int) -> str:
-    """The message, the line and a caret."""
+    """The message, the line and a caret. A second line that Python names becomes a place like any other."""
     message = re.sub(
-        r"(?<=on line |at line )\d{1,7}",
-        lambda found: str(workspace.listing.place(offset + max(int(found[0]), 1)).line),
-        error.msg,
+        r"\b(?:on|at) line (\d{1,7})",
+        lambda found: f"at {workspace.listing.place(offset + max(int(found[1]), 1))}",
+        error.msg[:_SHOWN_COLUMNS],
     )
     column = min(max((error.offset or 1) - 1, 0), len(line))
     start = max(len(line[:column]) - len(line[:column].lstrip()), column - _SHOWN_COLUMNS // 2)
     shown = line[start : start + _SHOWN_COLUMNS].replace("\t", " ").rstrip()
-    return clean(f"{type(error).__name__}: {message[:_SHOWN_COLUMNS]}\n{shown}\n{' ' * (column - start)}^")
+    return clean(f"{type(error).__name__}: {message}\n{shown}\n{' ' * (column - start)}^")
 
 
 def _signature(step: str, node: ast.AST | None, is_wrapped: bool) -> Signature | None:

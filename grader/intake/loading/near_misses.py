@@ -9,6 +9,7 @@ from grader.intake.loading.slicing import Slicer
 from grader.intake.loading.stubs import does_nothing, members
 from grader.intake.loading.units import Unit
 from grader.intake.outline import method_name, top_name
+from grader.result import Place
 
 
 def near_miss(step: str, slicer: Slicer, *, missing: bool) -> list[str]:
@@ -31,8 +32,8 @@ def near_miss(step: str, slicer: Slicer, *, missing: bool) -> list[str]:
     heading = re.compile(rf"\bdef[ \t]+{step}[ \t]*\(")
     for document in workspace.documents:
         for cell in document.cells:
-            if not cell.is_code and heading.search(cell.text):
-                where = f"{document.file}, cell {cell.number}"
+            if not cell.is_code and (found := heading.search(cell.text)):
+                where = Place(document.file, cell.text.count("\n", 0, found.start()) + 1, cell.number)
                 return [
                     f"{step} is written in a text cell ({where}), which does not run. Make it a code cell."
                 ]
