@@ -18,7 +18,7 @@ MODULES = """filelock ipywidgets jinja2 markdown_it matplotlib msgspec numpy pac
 ROOT = Path(__file__).resolve().parents[1]  # a handout, a clone or site-packages
 IS_HANDOUT = not (ROOT / "grader" / "author").is_dir()
 ACTIVATE = r".venv\Scripts\activate" if os.name == "nt" else "source .venv/bin/activate"
-USE_VENV = f"choose your .venv as the kernel (or run `{ACTIVATE}` before you start Jupyter)"
+USE_VENV = f"Choose your .venv as the kernel, or run `{ACTIVATE}` before you start Jupyter."
 
 
 def advice() -> str:
@@ -34,7 +34,7 @@ def advice_for_notebook() -> str:
     if not problem and not IS_HANDOUT:  # a handout's checker sees to missing packages itself
         problem = _missing_packages()
     if problem and has_unused_venv():
-        return f"This Python cannot run the checks: {USE_VENV}."
+        return f"This Python cannot run the checks. {USE_VENV}"
     return problem
 
 
@@ -47,40 +47,40 @@ def unfit_python() -> str:
     """What pip cannot put right."""
     # With a new torch from elsewhere, such as conda-forge, an Intel Mac will do.
     if sys.platform == "darwin" and os.uname().machine == "x86_64" and not _has_torch():
-        instead = "Colab, as README.md shows" if IS_HANDOUT else "Docker, as docs/ci.md shows"
+        instead = "Use Colab, as README.md shows." if IS_HANDOUT else "Use Docker, as docs/ci.md shows."
         return (
-            f"pip has no PyTorch {_dotted(OLDEST_TORCH)} or newer for an Intel Mac, so use {instead}. "
+            f"pip has no PyTorch {_dotted(OLDEST_TORCH)} or newer for an Intel Mac. {instead} "
             "(If your Mac has an Apple chip, this Python is for Intel: install the one from python.org.)"
         )
     if sys.version_info < OLDEST_PYTHON:
-        other_way = ", or use Colab" if IS_HANDOUT else ""
-        return (
+        problem = (
             f"This is Python {_dotted(sys.version_info[:2])}, but the grader needs {_dotted(OLDEST_PYTHON)} "
-            f"or newer: install that (python.org has it) and make a new .venv with it{other_way}."
+            "or newer: install that (python.org has it) and make a new .venv with it."
         )
+        return f"{problem} Or use Colab." if IS_HANDOUT else problem
     return ""
 
 
 def _missing_packages() -> str:
     missing = [name for name in MODULES.split() if not find_spec(name)]
     if "torch" not in missing and not _has_torch():
-        missing.append(f"torch {_dotted(OLDEST_TORCH)} or newer")
+        missing.append(f"torch>={_dotted(OLDEST_TORCH)}")
     if not missing:
         return ""
     is_in_venv = sys.prefix != sys.base_prefix
     if IS_HANDOUT and is_in_venv:
-        cure = f"run `python -m pip install -r requirements.txt` in {ROOT}"
+        cure = f"Run `python -m pip install -r requirements.txt` in {ROOT}."
     elif IS_HANDOUT:
-        cure = 'activate your .venv, or make one as "Set up once" in README.md shows'
+        cure = 'Activate your .venv, or make one as "Set up once" in README.md shows.'
     else:
-        cure = "activate the grader's .venv, or install the grader as docs/install.md shows"
-    return f"This Python lacks {some_of(missing)}: {cure}."
+        cure = "Activate the grader's .venv, or install the grader as docs/install.md shows."
+    return f"{lacks(missing)} {cure}"
 
 
-def some_of(names: "list[str]") -> str:
+def lacks(names: "list[str]") -> str:
     if len(names) > 3:
-        return f"{', '.join(names[:2])} and {len(names) - 2} more packages"
-    return ", ".join(names)
+        return f"This Python lacks {', '.join(names[:2])} and {len(names) - 2} more packages."
+    return f"This Python lacks {', '.join(names)}."
 
 
 def _has_torch() -> bool:

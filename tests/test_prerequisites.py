@@ -53,10 +53,10 @@ def handout(tmp_path_factory):
         (OLD_PYTHON, None, "This is Python 3.10, but the grader needs 3.11 or newer: install"),
         ("", None, "more packages: run `python -m pip install -r requirements.txt`"),
         ("import sys; sys.base_prefix = sys.prefix", None, "activate your .venv, or make one"),
-        ("", "2.5.1+cpu", "lacks torch 2.6 or newer"),
-        (INTEL_MAC, None, "for an Intel Mac, so use Colab"),
-        (INTEL_MAC, "2.2.2", "for an Intel Mac, so use Colab"),
-        (f"{INTEL_MAC}; {OLD_PYTHON}", None, "for an Intel Mac, so use Colab"),
+        ("", "2.5.1+cpu", "lacks torch>=2.6"),
+        (INTEL_MAC, None, "for an Intel Mac. Use Colab"),
+        (INTEL_MAC, "2.2.2", "for an Intel Mac. Use Colab"),
+        (f"{INTEL_MAC}; {OLD_PYTHON}", None, "for an Intel Mac. Use Colab"),
     ],
 )
 def test_a_handout_says_what_to_do(handout, tmp_path, pretend, torch, words):

@@ -39,11 +39,12 @@ def _keep(out: Path, ledger: Ledger, found: Found, walk: Walk) -> str:
 
 
 def _describe(found: Found, walk: Walk, bundle: Bundle, content: str) -> HandIn:
-    flags = [*found.flags, *(f"Left out: {why}" for why in bundle.left_out[:_SHOWN_LEFT_OUT])]
     try:
         files, problem = found.code_in(walk), ""
     except Unreadable as error:
         files, problem = {}, str(error)
+    flags = [flag for flag in found.flags if flag not in problem]
+    flags += [f"Left out: {why}" for why in bundle.left_out[:_SHOWN_LEFT_OUT] if why not in problem]
     is_several = len(found.work) > 1 and bool(found.who.lms)
     return HandIn(
         who=found.who,
@@ -52,7 +53,7 @@ def _describe(found: Found, walk: Walk, bundle: Bundle, content: str) -> HandIn:
         order=found.order,
         entries={name: entry.name for name, entry in reversed(found.work)} if is_several else {},
         is_one_archive=bundle.is_one_archive and len(found.work) == 1,
-        flags=tuple(flag for flag in flags if flag.removeprefix("Left out: ") not in problem),
+        flags=tuple(flags),
         problem=problem,
         is_complete=not bundle.left_out,
         unplaced=found.unplaced,

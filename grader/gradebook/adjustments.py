@@ -22,7 +22,7 @@ class Adjuster:
         changes = self.changes.get(student, Changes())
         if changes.days_late is None:
             return self.policy.lateness(who, changes.extension)
-        return self.policy.charge(changes.days_late, "as set by the instructor")
+        return self.policy.charge(changes.days_late, "The instructor has decided this.")
 
     def apply(self, raw: Result) -> Result:
         wanted = self.changes.get(raw.student, Changes()).scores

@@ -58,15 +58,16 @@ class LatePolicy:
             # A deadline covers its whole minute, as clocks and some downloads show no seconds.
             late_by = self._instant(who.submitted, due) - self._instant(due, who.submitted).replace(second=0)
             days = max(0, (late_by - timedelta(minutes=1)) // DAY + 1)
-            facts = f"handed in {self._shown(who.submitted)}, due {self._shown(due)}"
+            handed_in, deadline = self._shown(who.submitted), self._shown(due)
+            facts = f"It was handed in at {handed_in}, and was due at {deadline}."
             if extension is not None:
-                facts += " with the extension"
+                facts = f"It was handed in at {handed_in}. With the extension, it was due at {deadline}."
             return self.charge(days, facts) if days or extension is not None else Lateness()
         if who.marked_late and extension is not None:
             doubt = "marked late, and the download has no time to hold against the extension; no penalty."
             return Lateness(0, "Marked late, with an extension: no penalty.", doubt)
         if who.marked_late:
-            late = self.charge(1, "marked late in the download, which gives no time")
+            late = self.charge(1, "It is marked late in the download, which gives no time.")
             doubt = "marked late with no time, so counted as one day." if self.percent_per_day else ""
             return Lateness(1, late.text, doubt)
         if who.by_hand:
@@ -77,12 +78,13 @@ class LatePolicy:
         return Lateness(doubt=f"cannot be told, since {missing}; no penalty.")
 
     def charge(self, days: float, facts: str) -> Lateness:
+        """`facts` are whole sentences."""
         if not days:
-            return Lateness(0, f"On time: {facts}.")
+            return Lateness(0, f"The work is on time. {facts}")
         percent = self.percent_per_day
         rule = f" Each day costs {write_number(percent)}% of the maximum." if percent else ""
-        unit = "day" if days == 1 else "days"
-        return Lateness(days, f"{write_number(days)} {unit} late: {facts}.{rule}")
+        late = "The work is 1 day late." if days == 1 else f"The work is {write_number(days)} days late."
+        return Lateness(days, f"{late} {facts}{rule}")
 
     def _instant(self, time: datetime, other: datetime) -> datetime:
         if time.tzinfo is None and self.timezone:

@@ -41,13 +41,14 @@ def _moment(time: datetime | None) -> str:
 
 
 def _count(number: int, noun: str) -> str:
+    """For the instructor's pages. What students read has a whole sentence for one, and another for many."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _tally(step: StepResult) -> str:
     passed = sum(check.status == "passed" for check in step.checks)
     counting = sum(check.cause != "skip" for check in step.checks)
-    return f"{passed} of {_count(counting, 'check')} passed"
+    return f"{passed} of 1 check passed" if counting == 1 else f"{passed} of {counting} checks passed"
 
 
 TEMPLATES = Environment(

@@ -86,14 +86,16 @@ def standing(step: StepResult) -> str:
     if step.status == "todo":
         return f"`{step.id}` is not written yet." if step.code else f"No `{step.id}` was found in your work."
     if step.status == "blocked":
-        return f"This step waits for {_names(step.waits_for) or 'an earlier step'}."
+        if not step.waits_for:
+            return "This step waits for an earlier step."
+        return f"This step waits for {_names(step.waits_for)}."
     if not step.stand_ins:
         return ""
     # A step that was replaced may itself have passed, and have only a note against it.
-    helped = f"It was checked with the course's own {_names(step.stand_ins)} in place of yours"
+    helped = f"It was checked with the course's own {_names(step.stand_ins)} in place of yours."
     if step.status == "passed":
-        return f"Your `{step.id}` is right. {helped}, so that a problem there costs nothing here."
-    return f"Your `{step.id}` has a problem of its own. {helped}."
+        return f"Your `{step.id}` is right. {helped} A problem there costs nothing here."
+    return f"Your `{step.id}` has a problem of its own. {helped}"
 
 
 def _written_standing(step: StepResult) -> str:
@@ -128,9 +130,9 @@ def step_feedback(step: StepResult) -> str:
     shown = key_failures(step)
     parts += [_evidence(check) for check in shown]
     if more := sum(check.status == "failed" and check not in shown for check in step.checks):
-        parts.append(f"{more} more {'check fails' if more == 1 else 'checks fail'}.")
+        parts.append("1 more check fails." if more == 1 else f"{more} more checks fail.")
     for index, cause in enumerate([] if step.slip else step.offered):
-        parts.append(f"{'Or' if index else 'Possibly'}: {_advice(cause)}")
+        parts.append(f"Or: {_advice(cause)}" if index else f"Possibly: {_advice(cause)}")
     return plain("\n\n".join(filter(None, parts)))
 
 
@@ -139,13 +141,12 @@ def _advice(mistake: Mistake) -> str:
 
 
 def _names(steps: list[str]) -> str:
-    names = [f"`{step}`" for step in steps]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return ", ".join(f"`{step}`" for step in steps)
 
 
 def _evidence(check: CheckResult) -> str:
-    heading = "Check failed" if check.status == "failed" else "Not judged"
-    lines = [f"{heading}: {check.title}", _facts(check)]
+    heading = f"Check failed: {check.title}" if check.status == "failed" else f"Not judged: {check.title}"
+    lines = [heading, _facts(check)]
     if check.own:
         lines += [f"  {OWN_RUN}", textwrap.indent(_facts(check.own), "  ")]
     return "\n".join(filter(None, lines))

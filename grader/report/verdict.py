@@ -24,10 +24,11 @@ def score_text(scored: Result | StepResult) -> str:
 
 def overview(result: Result) -> str:
     """What concerns the whole submission. The flags are left out, since they are for the instructor."""
+    checked = "Checked files: {}" if len(result.files) > 1 else "Checked file: {}"
     lines = [
         NOT_GRADED if result.has_fault else "",
         result.problem,
-        result.file and f"Checked {'files' if len(result.files) > 1 else 'file'}: {', '.join(result.files)}",
+        result.file and checked.format(", ".join(result.files)),
         "" if result.hidden else "These are the public checks. The hidden checks decide the grade.",
         result.lateness,
         *result.notes,

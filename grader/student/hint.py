@@ -22,9 +22,10 @@ def next_hint(assignment: Assignment, step: str | None) -> str:
         return f"{step} has no hints. The lesson says what it has to do."
     seen = progress.hints_seen[step] = min(progress.hints_seen.get(step, 0) + 1, len(hints))
     remember(assignment, progress)
-    lines = [f"{step}: {assignment.all_steps[step].title}"]
+    title = assignment.all_steps[step].title
+    lines = [f"{step}: {title}"]
     if step in assignment.steps:
-        lines = [f"Step {list(assignment.steps).index(step) + 1} of {len(assignment.steps)}, {lines[0]}"]
+        lines = [f"Step {list(assignment.steps).index(step) + 1} of {len(assignment.steps)}, {step}: {title}"]
     for number, text in enumerate(hints[:seen], 1):
         lines += ["", f"Hint {number} of {len(hints)}", textwrap.indent(text.strip(), "  ")]
     lines += [

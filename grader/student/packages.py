@@ -19,7 +19,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from grader.errors import UsageError
 from grader.files import read_leniently
-from grader.prerequisites import IS_HANDOUT, ROOT, USE_VENV, has_unused_venv, some_of
+from grader.prerequisites import IS_HANDOUT, ROOT, USE_VENV, has_unused_venv, lacks
 
 # These would send the packages to another place, such as the notebook's Python.
 PIP_PLACES = ("PIP_PREFIX", "PIP_PYTHON", "PIP_ROOT", "PIP_TARGET")
@@ -60,9 +60,9 @@ def _is_colab() -> bool:
 
 def _how_to_get(lacking: list[str]) -> str:
     if has_unused_venv():
-        return f"This Python lacks {some_of(lacking)}: {USE_VENV}, or run step_checker.install()."
+        return f"{lacks(lacking)} {USE_VENV} You can also run step_checker.install()."
     return (
-        f"This Python lacks {some_of(lacking)}: run step_checker.install() in a new cell. "
+        f"{lacks(lacking)} Run step_checker.install() in a new cell. "
         "It downloads them into a folder of its own, and changes none of your packages."
     )
 
