@@ -39,11 +39,12 @@ def _keep(out: Path, ledger: Ledger, found: Found, walk: Walk) -> str:
 
 
 def _describe(found: Found, walk: Walk, bundle: Bundle, content: str) -> HandIn:
+    flags = list(found.flags)  # reading the code adds to them
     try:
         files, problem = found.code_in(walk), ""
     except Unreadable as error:
         files, problem = {}, str(error)
-    flags = [flag for flag in found.flags if flag not in problem]
+    flags = [flag for flag in flags if flag not in problem]
     flags += [f"Left out: {why}" for why in bundle.left_out[:_SHOWN_LEFT_OUT] if why not in problem]
     is_several = len(found.work) > 1 and bool(found.who.lms)
     return HandIn(

@@ -48,7 +48,7 @@ class Entry(ABC):
     path: str  # for messages
     is_folder: bool
     size: int  # the bytes that reading it takes
-    refusal: str  # why it must not be opened
+    refusal: str  # why it must not be opened: a sentence with the blank {name}
     name_in_doubt = False  # its code page had to be guessed, and the guess was close
 
     @abstractmethod
@@ -118,7 +118,7 @@ class Entry(ABC):
         work = [m for m in members if m.path.endswith((".py", ".ipynb")) or packing.kind_by_name(m.path)]
         settings = [member.bad_setting for member in work if member.bad_setting]
         if 2 * len(settings) > len(work):
-            raise Unreadable(f"{self.name} {settings[0]}.")
+            raise Unreadable(settings[0].format(name=self.name))
         return self._holding(members)
 
     def _holding(self, members: Sequence[Member]) -> "Entry":
@@ -129,13 +129,15 @@ class Entry(ABC):
     @contextmanager
     def _guarded(self) -> Iterator[None]:
         if self.refusal:
-            raise Unreadable(f"{self.name} {self.refusal}.")
+            raise Unreadable(self.refusal.format(name=self.name))
         try:
             yield
         except TarRefused as why:
-            raise Unreadable(f"{self.name} {why}.") from None
+            raise Unreadable(str(why).format(name=self.name)) from None
         except OSError as error:
-            raise Unreadable(f"{self.name} cannot be read: {error.strerror or 'it is damaged'}.") from None
+            if not error.strerror:
+                raise Unreadable(f"{self.name} cannot be read: it is damaged.") from None
+            raise Unreadable(f"{self.name} cannot be read: {error.strerror}.") from None
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, OverflowError, RuntimeError):
             raise Unreadable(f"{self.name} cannot be read: the zip is damaged, or is no zip.") from None
 
@@ -211,7 +213,7 @@ class PackedEntry(Entry):
                 continue
             if name in ("", "..") or re.fullmatch("[A-Za-z]:", name):
                 found.append(self._child(rest, member))
-                found[-1].refusal = "has a path that leads out of its folder"
+                found[-1].refusal = "{name} has a path that leads out of its folder."
             elif slash:
                 folders[name].append((below, member))
             else:

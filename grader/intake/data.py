@@ -10,7 +10,6 @@ from grader.result import Result
 
 MAX_DATA_BYTES = 64 * MB
 MAX_DATA_FILES = 500
-DATA_LIMITS = f"{MAX_DATA_BYTES // MB} MB or {MAX_DATA_FILES} files"
 _COMPILED = re.compile(r"\.(pyc|pyo|pyw|pyd|so)$", re.IGNORECASE)
 # These take the place of a file's content. A student who writes one gets only what they would have anyway.
 PAST_THE_LIMIT = b"\0past the limit on data"
@@ -49,5 +48,8 @@ def explain_lack(result: Result, files: Mapping[str, bytes]) -> None:
     left_out = [name for name, content in files.items() if content == PAST_THE_LIMIT]
     if left_out and any(check.cause == "file" for step in result.steps for check in step.checks):
         names = ", ".join(left_out[:_SHOWN])
-        note = f"An answer can read at most {DATA_LIMITS} of its own data, so it did not get {names}."
+        note = (
+            f"An answer can read at most {MAX_DATA_BYTES // MB} MB or {MAX_DATA_FILES} files "
+            f"of its own data, so it did not get {names}."
+        )
         result.notes, result.flags = [*result.notes, note], [*result.flags, note]

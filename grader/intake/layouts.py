@@ -129,7 +129,7 @@ class Finder:
         students = []
         for entry in entries:
             if "/" in entry.name:  # an absolute path, or one with ..
-                self.unplaced.append((entry, f"It {entry.refusal}."))
+                self.unplaced.append((entry, "It has a path that leads out of its folder."))
             elif entry in gradable or entry.refusal:
                 students.append(entry)
             elif _stem(entry) in stems:

@@ -4,8 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import IO
 
-LINK = "is a link, and links are not followed"
-NOT_A_FILE = "is a pipe, socket or device, not a file"
+LINK = "{name} is a link, and links are not followed."
+NOT_A_FILE = "{name} is a pipe, socket or device, not a file."
 SIGNATURE_BYTES = 262
 
 # A browser or an LMS may number a second hw.tar.gz as "hw.tar (1).gz" or "hw.tar-1.gz".
@@ -42,7 +42,7 @@ class Member(ABC):
 
     path: str  # a folder's ends in a slash
     size: int
-    refusal: str  # why it must not be opened
+    refusal: str  # why it must not be opened: a sentence with the blank {name}
     name_in_doubt: bool
 
     @abstractmethod

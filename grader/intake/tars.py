@@ -52,14 +52,16 @@ class Scratch:
         """Raises before the work is done that would pass a limit."""
         limits = self.limits
         if self._bytes + size > limits.unpacked_bytes:
-            raise TarRefused(f"is past the limit of {limits.unpacked_bytes // _MB:,} MB unpacked from tars")
+            raise TarRefused(
+                f"{{name}} is past the limit of {limits.unpacked_bytes // _MB:,} MB unpacked from tars."
+            )
         self._bytes += size
         self._entries += entries
         self._seconds += seconds
         if self._entries > limits.entries:
-            raise TarRefused(f"is past the limit of {limits.entries:,} files and folders")
+            raise TarRefused(f"{{name}} is past the limit of {limits.entries:,} files and folders.")
         if self._seconds > limits.seconds:
-            raise TarRefused(f"is past the limit of {limits.seconds} seconds for unpacking")
+            raise TarRefused(f"{{name}} is past the limit of {limits.seconds} seconds for unpacking.")
 
     def append(self, source: IO[bytes], count: int) -> int:
         """Returns where the bytes start."""
@@ -115,7 +117,7 @@ def _decompressed(source: IO[bytes], kind: str) -> Iterator[IO[bytes]]:
     except (TarRefused, UsageError):
         raise
     except Exception:  # on damaged input, tarfile and the decompressors raise errors of a dozen kinds
-        raise TarRefused("cannot be read: the tar is damaged, or is no tar") from None
+        raise TarRefused("{name} cannot be read: the tar is damaged, or is no tar.") from None
 
 
 def _members(stream: "_Meter", scratch: Scratch) -> Iterator[TarMember]:
@@ -190,7 +192,7 @@ def _refusal(info: tarfile.TarInfo) -> str:
     if info.issym() or info.islnk():
         return LINK
     if info.issparse():
-        return "is a sparse file; pack it again as a zip"
+        return "{name} is a sparse file; pack it again as a zip."
     if not info.isreg() and not info.isdir():
         return NOT_A_FILE
     return ""

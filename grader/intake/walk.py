@@ -87,7 +87,7 @@ class Walk:
     def _visit(self, file: File) -> None:
         entry, archives = file.entry, file.archives
         if entry.refusal:
-            self.problems.append((f"{file.name or entry.name} {entry.refusal}.", archives))
+            self.problems.append((entry.refusal.format(name=file.name or entry.name), archives))
             return
         if not entry.is_folder:
             file.original = self._find_original(file)

@@ -25,7 +25,7 @@ class ZipMember(Member):
         if stat.S_ISLNK(info.external_attr >> 16):
             self.refusal = LINK
         elif not self.refusal and info.compress_size > 2 * info.file_size + 1024:
-            self.refusal = "is damaged"  # padding that only takes time to inflate
+            self.refusal = "{name} is damaged."  # padding that only takes time to inflate
 
     def open(self) -> IO[bytes]:
         return self._archive.open(self._info)
@@ -62,9 +62,12 @@ def _written_name(info: zipfile.ZipInfo) -> str | bytes:
 def _bad_setting(info: zipfile.ZipInfo) -> str:
     """A choice of whoever made the zip that keeps this member from being read."""
     if info.flag_bits & _ENCRYPTED:
-        return "is encrypted; zip it again without a password"
+        return "{name} is encrypted; zip it again without a password."
     # zipfile lacks the other methods, or cannot bound what they expand to.
     if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        method = _METHODS.get(info.compress_type, f"number {info.compress_type}")
-        return f"is packed by a method other than deflate ({method}); zip it again with the default settings"
+        method = _METHODS.get(info.compress_type, info.compress_type)
+        return (
+            f"{{name}} is packed by a method other than deflate ({method}); "
+            "zip it again with the default settings."
+        )
     return ""

@@ -9,7 +9,14 @@ from pathlib import Path
 from grader.course import Assignment
 from grader.errors import UsageError
 from grader.files import digest, list_tree
-from grader.intake.data import DATA_LIMITS, PAST_THE_LIMIT, is_compiled, original_of, within_limits
+from grader.intake.data import (
+    MAX_DATA_BYTES,
+    MAX_DATA_FILES,
+    PAST_THE_LIMIT,
+    is_compiled,
+    original_of,
+    within_limits,
+)
 from grader.intake.submission import is_work
 from grader.intake.supplied import supplied_data
 from grader.intake.tree import unnumbered
@@ -89,5 +96,8 @@ def handed_in_files(assignment: Assignment) -> dict[str, bytes]:
     handed_in = list_tree(assignment.handed_in, assignment.handed_in)
     sizes = {name: path.stat().st_size for name, path in handed_in.items()}
     if len(within_limits(sizes)) < len(sizes):
-        raise UsageError(f"{assignment.handed_in} holds more than a student can hand in: {DATA_LIMITS}.")
+        raise UsageError(
+            f"{assignment.handed_in} holds more than a student can hand in: "
+            f"{MAX_DATA_BYTES >> 20} MB or {MAX_DATA_FILES} files."
+        )
     return {name: path.read_bytes() for name, path in handed_in.items()}

@@ -24,7 +24,8 @@ _NOT_A_NUMBER = re.compile(rb" (?:NaN|-?Infinity)(?=,?\r?\n)")
 _HALF_A_PAIR = re.compile(rb"(\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 _PICTURE = re.compile(r"\(data:image/\w+;base64,[\w+/=]+\)")  # in the text cells of Colab's export
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_EXPORTS = {b"%pdf": "a PDF", b"<!doctype": "a web page (HTML)", b"<html": "a web page (HTML)"}
+_WEB_PAGE = "{file} is a web page (HTML), which cannot be run."
+_EXPORTS = {b"%pdf": "{file} is a PDF, which cannot be run.", b"<!doctype": _WEB_PAGE, b"<html": _WEB_PAGE}
 HAND_IN = "Hand in the notebook (.ipynb) or script (.py) itself."
 
 
@@ -112,9 +113,9 @@ def read_document(path: str, data: bytes) -> Document:
 
 def refuse_export(file: str, data: bytes) -> None:
     start = data[:256].removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    for magic, kind in _EXPORTS.items():
+    for magic, message in _EXPORTS.items():
         if start.startswith(magic):
-            raise Unreadable(f"{file} is {kind}, which cannot be run. {HAND_IN}")
+            raise Unreadable(f"{message.format(file=file)} {HAND_IN}")
 
 
 def _text_cells(file: str, text: str) -> list[CodeCell]:

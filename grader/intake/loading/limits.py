@@ -7,12 +7,17 @@ from grader.intake.loading.documents import MAX_CODE_CHARACTERS
 
 Limit = tuple[int, str]
 
-CHARACTERS = MAX_CODE_CHARACTERS, "characters of code with its helpers"
-STATEMENTS = 10_000, "top-level statements"
-USES = 50_000, "uses of names"
-HELPERS = 100, "helper modules"
-BRACES = 10_000, "curly braces"  # Python 3.11 parses a long f-string in quadratic time
-LINKS = 1_000_000, "links between statements"  # a real notebook has a few thousand
+CHARACTERS = (
+    MAX_CODE_CHARACTERS,
+    "{file} has more than {most:,} characters of code with its helpers, the limit.",
+)
+STATEMENTS = 10_000, "{file} has more than {most:,} top-level statements, the limit."
+USES = 50_000, "{file} has more than {most:,} uses of names, the limit."
+HELPERS = 100, "{file} has more than {most:,} helper modules, the limit."
+# Python 3.11 parses a long f-string in quadratic time.
+BRACES = 10_000, "{file} has more than {most:,} curly braces, the limit."
+# A real notebook has a few thousand.
+LINKS = 1_000_000, "{file} has more than {most:,} links between statements, the limit."
 MAX_NESTING = 100
 
 
@@ -26,7 +31,7 @@ class Budget:
     def spend(self, amount: int, limit: Limit = LINKS) -> None:
         self._used[limit] += amount
         if self._used[limit] > limit[0]:
-            raise Unreadable(f"{self._file} has more than {limit[0]:,} {limit[1]}, the limit.")
+            raise Unreadable(limit[1].format(file=self._file, most=limit[0]))
 
     @property
     def share(self) -> float:
