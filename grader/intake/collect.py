@@ -69,8 +69,8 @@ def _given(path: Path, skip: Collection[Path] = ()) -> DiskEntry:
         location = path.parent.resolve() / path.name if is_code(path.name) else path.resolve()
         return DiskEntry(location, skip, path)
     except (OSError, RuntimeError) as error:
-        why = "does not exist" if isinstance(error, FileNotFoundError) else "cannot be read"
-        raise UsageError(f"{str(path).encode(errors='replace').decode()} {why}.") from None
+        message = "{} does not exist." if isinstance(error, FileNotFoundError) else "{} cannot be read."
+        raise UsageError(message.format(str(path).encode(errors="replace").decode())) from None
 
 
 def _attempt(claims: list[Claim], folder: str) -> Found:
