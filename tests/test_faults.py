@@ -72,6 +72,7 @@ AXIS, SIGN = ("dim=1", "dim=0"), ("first - y", "first + y")
 ANSWERS = {
     "edit": ([AXIS], "scale", "dim=0"),
     "above_the_error": ([("dim=1, keepdim=True)", "dim=1, keepdim=True).item()")], "scale", ".item()"),
+    "slip_below": ([("x.amax()", "x.max(0)")], "halves", "x.max(0)"),
     "call": ([("scale(x, 2.0)", "scale(2.0, x)")], "score", "scale(2.0, x)"),
     "syntax": ([("x / size", "x / / size")], "scale", "/ /"),
     "name": ([("x / size", "x / torch.abs(sise) / 3")], "scale", "sise"),
@@ -134,6 +135,11 @@ def test_the_line_to_fix(graded, name):
     }
     assert result["status"] == "failed" and result["fault"] == wanted
     assert not graded.results[name]["flags"]
+
+
+def test_a_slip_sends_the_student_to_the_line_to_fix_only_if_that_is_another(graded):
+    assert step_of(graded, "slip_below", "halves")["slip"]["next"].startswith("Start at the line to fix")
+    assert "line to fix" not in step_of(graded, "name", "scale")["slip"]["next"]
 
 
 def test_a_step_that_passes_has_no_fault(graded):

@@ -12,6 +12,7 @@ from grader.judge.models import Bench
 from grader.judge.own_lines import holds
 from grader.judge.runner import Runner
 from grader.judge.slips.explaining import locate_slip
+from grader.judge.slips.messages import sent_to_fault
 from grader.result import Fault, Place, StepResult
 from grader.sandbox.client import Stopped
 
@@ -66,7 +67,10 @@ def _mark(runner: Runner, model: Program, bench: Bench, step: StepResult) -> Non
             found = Finding(evidence.definition())
         else:
             slip = step.slip and locate_slip(program, model, step.id, failed)
-            found = evidence.find(slip.line if slip and slip.id not in _SLIPS_WITHOUT_LINE else 0)
+            shown_at = slip.line if slip and slip.id not in _SLIPS_WITHOUT_LINE else 0
+            found = evidence.find(shown_at)
+            if step.slip and shown_at and found.line not in (0, shown_at):
+                step.slip = sent_to_fault(step.slip)
         if step.stand_ins:  # only a line number leaves a run that holds the reference
             found = Finding(found.line)
         edit = found.edit if runner.assignment.steps[step.id].show_edit else ""

@@ -23,6 +23,11 @@ def worded(found: FoundSlip) -> Mistake:
     return Mistake(found.id, tidy(entry["what"].format_map(found.blanks)), entry["why"], tidy(advice))
 
 
+def sent_to_fault(slip: Mistake) -> Mistake:
+    """What happened is still true, but the advice is for another line."""
+    return Mistake(slip.id, slip.what, slip.why, f"{catalogue()['in-another-line']['next']} {slip.next}")
+
+
 def without_details(found: FoundSlip, place: Place | None) -> Mistake:
     entry, why = catalogue()["without-details"], catalogue()[found.key]["why"]
     return Mistake(found.id, entry["what"].format(place=place), why, entry["next"])
