@@ -64,6 +64,19 @@ def test_the_kind_of_difference_is_named(expected, actual, words):
     assert words in message(expected, actual)
 
 
+@pytest.mark.parametrize(
+    ("key", "part", "words"),
+    [
+        ("@registered:w", "", "`w` is a tensor, but it should be a registered `nn.Parameter`."),
+        ("@output", "[1]", "Something is wrong with the output. Look at its item `[1]`. Detail."),
+        ("@after-call:x@eval:3", "[0]", "`x[0]` after the call. Detail. This is in call 3, in eval mode."),
+        ("@own", "", "Something is wrong with `@own`. Detail."),
+    ],
+)
+def test_a_key_of_the_library_is_put_into_words(key, part, words):
+    assert Subject(key).at(part).says("Detail.").endswith(words)
+
+
 def test_unrelated_numbers_show_no_pattern():
     torch.manual_seed(0)
     for shape in [(2,), (3,), (2, 2), (3, 4), (2, 3, 4)] * 40:

@@ -66,7 +66,7 @@ WRONG = {
     "c": {
         "stable": (LOG_SOFTMAX, "return x.softmax(-1).log()", "NaN or infinity"),
         "module": (" - self.average", "", "This is in call 3, in eval mode."),
-        "normal": (WEIGHT, "np.random.uniform(-1, 1, (inputs, outputs)) * 0.03**0.5", "it is not normal"),
+        "normal": (WEIGHT, "np.random.uniform(-1, 1, (inputs, outputs)) * 0.03**0.5", "is not normal"),
         "uniform": (BIAS, f"np.sin({BIAS} * np.pi / 2)", "more often than others"),
         "dropout": (">= p", "< p", "About 30% of the entries should become zero"),
     },

@@ -51,8 +51,8 @@ def handout(tmp_path_factory):
     ("pretend", "torch", "words"),
     [
         (OLD_PYTHON, None, "This is Python 3.10, but the grader needs 3.11 or newer: install"),
-        ("", None, "more packages: run `python -m pip install -r requirements.txt`"),
-        ("import sys; sys.base_prefix = sys.prefix", None, "activate your .venv, or make one"),
+        ("", None, "more packages. Run `python -m pip install -r requirements.txt`"),
+        ("import sys; sys.base_prefix = sys.prefix", None, "Activate your .venv, or make one"),
         ("", "2.5.1+cpu", "lacks torch>=2.6"),
         (INTEL_MAC, None, "for an Intel Mac. Use Colab"),
         (INTEL_MAC, "2.2.2", "for an Intel Mac. Use Colab"),
@@ -77,7 +77,7 @@ def test_a_venv_that_is_not_active_comes_first(tmp_path_factory, tmp_path, prete
     assert "not active" not in only_line(run(own, "hint", cwd=handout))
 
 
-@pytest.mark.parametrize(("pretend", "words"), [(OLD_PYTHON, "needs 3.11"), (INTEL_MAC, "use Docker")])
+@pytest.mark.parametrize(("pretend", "words"), [(OLD_PYTHON, "needs 3.11"), (INTEL_MAC, "Use Docker")])
 def test_make_stops_before_it_installs(tmp_path, pretend, words):
     clone = write_files(tmp_path / "clone", {"pyproject.toml": "", "constraints.txt": ""})
     shutil.copy(ROOT / "Makefile", clone)
