@@ -149,7 +149,7 @@ def test_a_column_of_unclear_meaning_is_refused(tmp_path):
 def test_late_policy(tmp_path, facts, rows, penalty, flagged):
     result = adjusted(tmp_path, rows, POLICY, Submitter("ada", **facts))
     assert (result.penalty, result.score, len(result.flags)) == (penalty, 75 - penalty, flagged)
-    assert (" late. " in result.lateness) == bool(penalty)
+    assert ("late:" in result.lateness) == bool(penalty)
 
 
 def test_time_zones(tmp_path):

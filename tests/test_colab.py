@@ -96,10 +96,10 @@ def test_elsewhere_nothing_is_installed_unasked(python, wheels, index, tmp_path_
         assert advice.startswith("This Python lacks msgspec") and "step_checker.install()" in advice
         assert notebook.check("sgd") == advice and not (tmp_path / "home/.cache/stepgrader").exists()
         write_files(handout, {".venv/pyvenv.cfg": ""})
-        assert "choose your .venv as the kernel" in notebook.check("sgd")
+        assert "Choose your .venv as the kernel" in notebook.check("sgd")
 
         assert notebook.run("step_checker.install()").endswith("The checks are ready.\n")
 
         on_an_old_python = "import sys; sys.version_info = (3, 10, 12)\n"
-        assert "cannot run the checks: choose your .venv" in notebook.run(on_an_old_python + CODE[0])
+        assert "cannot run the checks. Choose your .venv" in notebook.run(on_an_old_python + CODE[0])
     assert installed(python) == packages

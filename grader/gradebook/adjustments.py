@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from grader.gradebook.adjustments_file import ADJUSTMENTS_FILE
 from grader.gradebook.changes import Changes
-from grader.gradebook.late import Lateness, LatePolicy
+from grader.gradebook.late import BY_INSTRUCTOR, Lateness, LatePolicy
 from grader.result import NO_ANSWERS, Adjustment, Result, StepResult, Submitter
 
 UNREAD = f"the work could not be read; set a score in {ADJUSTMENTS_FILE}"
@@ -22,7 +22,7 @@ class Adjuster:
         changes = self.changes.get(student, Changes())
         if changes.days_late is None:
             return self.policy.lateness(who, changes.extension)
-        return self.policy.charge(changes.days_late, "The instructor has decided this.")
+        return self.policy.charge(changes.days_late, BY_INSTRUCTOR)
 
     def apply(self, raw: Result) -> Result:
         wanted = self.changes.get(raw.student, Changes()).scores

@@ -16,6 +16,22 @@ from grader.result import Submitter
 POLICY_FILE = "late-policy.json"
 DAY = timedelta(days=1)
 Extension = datetime | timedelta  # a new deadline, or time added to the class's
+# Each for no day, for one, and for any other number.
+BY_TIME = (
+    "On time: handed in {handed_in}, due {due}.",
+    "1 day late: handed in {handed_in}, due {due}.",
+    "{days} days late: handed in {handed_in}, due {due}.",
+)
+WITH_EXTENSION = (
+    "On time: handed in {handed_in}, due {due} with the extension.",
+    "1 day late: handed in {handed_in}, due {due} with the extension.",
+    "{days} days late: handed in {handed_in}, due {due} with the extension.",
+)
+BY_INSTRUCTOR = (
+    "On time: as set by the instructor.",
+    "1 day late: as set by the instructor.",
+    "{days} days late: as set by the instructor.",
+)
 
 
 @dataclass(frozen=True)
@@ -58,18 +74,17 @@ class LatePolicy:
             # A deadline covers its whole minute, as clocks and some downloads show no seconds.
             late_by = self._instant(who.submitted, due) - self._instant(due, who.submitted).replace(second=0)
             days = max(0, (late_by - timedelta(minutes=1)) // DAY + 1)
-            handed_in, deadline = self._shown(who.submitted), self._shown(due)
-            facts = f"It was handed in at {handed_in}, and was due at {deadline}."
-            if extension is not None:
-                facts = f"It was handed in at {handed_in}. With the extension, it was due at {deadline}."
-            return self.charge(days, facts) if days or extension is not None else Lateness()
+            if not days and extension is None:
+                return Lateness()
+            forms = BY_TIME if extension is None else WITH_EXTENSION
+            return self.charge(days, forms, handed_in=self._shown(who.submitted), due=self._shown(due))
         if who.marked_late and extension is not None:
             doubt = "marked late, and the download has no time to hold against the extension; no penalty."
             return Lateness(0, "Marked late, with an extension: no penalty.", doubt)
         if who.marked_late:
-            late = self.charge(1, "It is marked late in the download, which gives no time.")
+            text = self._with_rule("1 day late: marked late in the download, which gives no time.")
             doubt = "marked late with no time, so counted as one day." if self.percent_per_day else ""
-            return Lateness(1, late.text, doubt)
+            return Lateness(1, text, doubt)
         if who.by_hand:
             return Lateness(doubt="cannot be told, since the work did not come in the download; no penalty.")
         if who.lms == "canvas":  # which marks all late work
@@ -77,14 +92,15 @@ class LatePolicy:
         missing = "no --due was given" if who.submitted else "the download has no time or late marker"
         return Lateness(doubt=f"cannot be told, since {missing}; no penalty.")
 
-    def charge(self, days: float, facts: str) -> Lateness:
-        """`facts` are whole sentences."""
+    def charge(self, days: float, forms: tuple[str, str, str], **blanks: str) -> Lateness:
+        on_time, one_day, other = (form.format(days=write_number(days), **blanks) for form in forms)
         if not days:
-            return Lateness(0, f"The work is on time. {facts}")
+            return Lateness(0, on_time)
+        return Lateness(days, self._with_rule(one_day if days == 1 else other))
+
+    def _with_rule(self, text: str) -> str:
         percent = self.percent_per_day
-        rule = f" Each day costs {write_number(percent)}% of the maximum." if percent else ""
-        late = "The work is 1 day late." if days == 1 else f"The work is {write_number(days)} days late."
-        return Lateness(days, f"{late} {facts}{rule}")
+        return f"{text} Each day costs {write_number(percent)}% of the maximum." if percent else text
 
     def _instant(self, time: datetime, other: datetime) -> datetime:
         if time.tzinfo is None and self.timezone:

@@ -25,7 +25,8 @@ def worded(found: FoundSlip) -> Mistake:
 
 def sent_to_fault(slip: Mistake) -> Mistake:
     """What happened is still true, but the advice is for another line."""
-    return Mistake(slip.id, slip.what, slip.why, f"{catalogue()['in-another-line']['next']} {slip.next}")
+    first = catalogue()["in-another-line"]["next"]
+    return Mistake(slip.id, slip.what, slip.why, f"{first} {slip.next}")
 
 
 def without_details(found: FoundSlip, place: Place | None) -> Mistake:
