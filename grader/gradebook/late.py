@@ -16,6 +16,22 @@ from grader.result import Submitter
 POLICY_FILE = "late-policy.json"
 DAY = timedelta(days=1)
 Extension = datetime | timedelta  # a new deadline, or time added to the class's
+# Each for no day, for one, and for any other number.
+BY_TIME = (
+    "On time: handed in {handed_in}, due {due}.",
+    "1 day late: handed in {handed_in}, due {due}.",
+    "{days} days late: handed in {handed_in}, due {due}.",
+)
+WITH_EXTENSION = (
+    "On time: handed in {handed_in}, due {due} with the extension.",
+    "1 day late: handed in {handed_in}, due {due} with the extension.",
+    "{days} days late: handed in {handed_in}, due {due} with the extension.",
+)
+BY_INSTRUCTOR = (
+    "On time: as set by the instructor.",
+    "1 day late: as set by the instructor.",
+    "{days} days late: as set by the instructor.",
+)
 
 
 @dataclass(frozen=True)
@@ -58,17 +74,17 @@ class LatePolicy:
             # A deadline covers its whole minute, as clocks and some downloads show no seconds.
             late_by = self._instant(who.submitted, due) - self._instant(due, who.submitted).replace(second=0)
             days = max(0, (late_by - timedelta(minutes=1)) // DAY + 1)
-            facts = f"handed in {self._shown(who.submitted)}, due {self._shown(due)}"
-            if extension is not None:
-                facts += " with the extension"
-            return self.charge(days, facts) if days or extension is not None else Lateness()
+            if not days and extension is None:
+                return Lateness()
+            forms = BY_TIME if extension is None else WITH_EXTENSION
+            return self.charge(days, forms, handed_in=self._shown(who.submitted), due=self._shown(due))
         if who.marked_late and extension is not None:
             doubt = "marked late, and the download has no time to hold against the extension; no penalty."
             return Lateness(0, "Marked late, with an extension: no penalty.", doubt)
         if who.marked_late:
-            late = self.charge(1, "marked late in the download, which gives no time")
+            text = self._with_rule("1 day late: marked late in the download, which gives no time.")
             doubt = "marked late with no time, so counted as one day." if self.percent_per_day else ""
-            return Lateness(1, late.text, doubt)
+            return Lateness(1, text, doubt)
         if who.by_hand:
             return Lateness(doubt="cannot be told, since the work did not come in the download; no penalty.")
         if who.lms == "canvas":  # which marks all late work
@@ -76,13 +92,15 @@ class LatePolicy:
         missing = "no --due was given" if who.submitted else "the download has no time or late marker"
         return Lateness(doubt=f"cannot be told, since {missing}; no penalty.")
 
-    def charge(self, days: float, facts: str) -> Lateness:
+    def charge(self, days: float, forms: tuple[str, str, str], **blanks: str) -> Lateness:
+        on_time, one_day, other = (form.format(days=write_number(days), **blanks) for form in forms)
         if not days:
-            return Lateness(0, f"On time: {facts}.")
+            return Lateness(0, on_time)
+        return Lateness(days, self._with_rule(one_day if days == 1 else other))
+
+    def _with_rule(self, text: str) -> str:
         percent = self.percent_per_day
-        rule = f" Each day costs {write_number(percent)}% of the maximum." if percent else ""
-        unit = "day" if days == 1 else "days"
-        return Lateness(days, f"{write_number(days)} {unit} late: {facts}.{rule}")
+        return f"{text} Each day costs {write_number(percent)}% of the maximum." if percent else text
 
     def _instant(self, time: datetime, other: datetime) -> datetime:
         if time.tzinfo is None and self.timezone:
