@@ -10,9 +10,10 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from grader.checks.differences import Subject, differences
+from grader.checks.differences import differences
 from grader.checks.failures import show
 from grader.checks.observing import read_value
+from grader.checks.subjects import Subject
 from grader.checks.tolerance import Margins, Tolerance
 from grader.judge.literals import from_literal, to_literal
 

@@ -8,7 +8,8 @@ import msgspec
 import numpy as np
 import torch
 
-from grader.checks.differences import Subject, differences
+from grader.checks.differences import differences
+from grader.checks.subjects import Subject
 from grader.checks.tolerance import Margins, Tolerance
 from grader.judge.literals import from_literal
 from grader.judge.recorded import Recording

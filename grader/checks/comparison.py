@@ -9,10 +9,11 @@ import msgspec
 import numpy as np
 import torch
 
-from grader.checks.differences import Subject, differences
+from grader.checks.differences import differences
 from grader.checks.failures import NOTHING, Failure
 from grader.checks.observing import Outcome, Spot
 from grader.checks.structure import leaves, members
+from grader.checks.subjects import AFTER_CALL, CODE, GRADIENT, NAMED, THE_RESULT, Subject
 from grader.checks.tolerance import Margins, Tolerance, as_numbers, rtol_of
 from grader.sandbox.arguments import pack_arguments, unpack_arguments
 from grader.sandbox.packed import Opaque
@@ -144,11 +145,11 @@ def _differences(call: Call, expected: Outcome, actual: Outcome, margins: Margin
         name, (still_requires, their_grad) = _name(call, spot), actual.left[spot]
         if requires_grad != still_requires:
             yield Failure(f"After the call, `{name}.requires_grad` should be {requires_grad}.")
-        subject = Subject(f"{name}.grad", "`{}` after the call", place=_place("grad", spot))
+        subject = Subject(f"{name}.grad", AFTER_CALL, place=_place("grad", spot))
         yield from differences(*_with_zeros(grad, their_grad), subject, margins)
     for spot, gradient in expected.gradients.items():
         name, theirs = _name(call, spot), actual.gradients.get(spot)
-        subject = Subject(name, "the gradient of `{}`", place=_place("gradient", spot))
+        subject = Subject(name, GRADIENT, place=_place("gradient", spot))
         for failure in differences(*_with_zeros(gradient, theirs), subject, margins):
             if theirs is None:
                 yield Failure(NO_GRADIENT.format(name=name))
@@ -161,12 +162,10 @@ def _in_result(call: Call, expected: Any, actual: Any, margins: Margins) -> Iter
     is_named = call.is_probe and isinstance(expected, dict) and all(isinstance(key, str) for key in expected)
     if is_named and isinstance(actual, dict) and expected.keys() == actual.keys():
         for key in expected:
-            subject = Subject(key, "{}" if " " in key else "`{}`", place=f"result[{key!r}]")
+            subject = Subject(key, NAMED if " " in key else CODE, place=f"result[{key!r}]")
             yield from differences(expected[key], actual[key], subject, margins)
     else:
-        yield from differences(
-            expected, actual, Subject("result", whole="the result", place="result"), margins
-        )
+        yield from differences(expected, actual, THE_RESULT, margins)
 
 
 def _in_arguments(call: Call, expected: Outcome, actual: Outcome, margins: Margins) -> Iterator[Failure]:
@@ -175,7 +174,7 @@ def _in_arguments(call: Call, expected: Outcome, actual: Outcome, margins: Margi
             continue
         before = call.inputs[number]
         wanted, given = expected.changed.get(number, before), actual.changed.get(number, before)
-        subject = Subject(name, "`{}` after the call", place=f"argument{number}")
+        subject = Subject(name, AFTER_CALL, place=f"argument{number}")
         for failure in differences(wanted, given, subject, margins):
             if number not in expected.changed:
                 message = f"Your code changes its argument `{name}`, which should stay as it is."

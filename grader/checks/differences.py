@@ -11,7 +11,7 @@ import torch
 from grader.checks.failures import Failure, gave, should_give, show, wrong_dtype, wrong_shape, wrong_value
 from grader.checks.patterns import shape_pattern, value_pattern
 from grader.checks.structure import lasting_text, members
-from grader.checks.subjects import Subject as Subject
+from grader.checks.subjects import Subject
 from grader.checks.tolerance import Margins, agree, as_numbers
 from grader.sandbox.packed import Opaque
 from grader.sandbox.records import is_record

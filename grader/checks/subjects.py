@@ -51,8 +51,6 @@ class Subject:
     def says(self, *details: str) -> str:
         """The message. Each detail is a whole sentence, or empty."""
         opening = self.whole or self.sentence.format(self.code + self.part)
-        if not opening.endswith("."):  # comparison.py gives phrases
-            opening = NAMED.format(opening)
         sentences = _about_key(self.code, self.part, details) or [opening, *details]
         return " ".join(filter(None, sentences))
 

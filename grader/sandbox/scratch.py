@@ -42,13 +42,13 @@ def require_room(folder: Path | str) -> None:
     """On a full disk a right answer could not write its files, and would lose points."""
     free = shutil.disk_usage(folder).free
     if free < ROOM_BYTES:
-        lack = f"it has {free >> 20} MB free, and the checks need {ROOM_BYTES >> 20} MB"
+        lack = f"It has {free >> 20} MB free, and the checks need {ROOM_BYTES >> 20} MB."
     elif _lacks_inodes(folder):
-        lack = "its disk holds too many files"
+        lack = "Its disk holds too many files."
     else:
         return
     raise UsageError(
-        f"The temporary folder {tempfile.gettempdir()} is nearly full: {lack}. "
+        f"The temporary folder {tempfile.gettempdir()} is nearly full. {lack} "
         "Make room there, or set TMPDIR to another folder, and try again. No points were lost."
     )
 

@@ -28,7 +28,7 @@ PUBLIC_FACTOR = 2  # a student waits for one answer, and not for a class
 TIME_SHARE = 0.25  # of the step's limit, so that a candidate which hangs costs little
 # What is left of a line's chance after an edit there changes nothing, and of a kind's after one raises.
 AFTER_NO_EFFECT, AFTER_ERROR = 0.7, 0.8
-_WORD = re.compile(r"\b(?!nan|inf)[A-Za-z]{2,}")
+_WORD = re.compile(r"\b(?!nan|inf)[^\W\d_]{2,}")
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from grader.checks.comparison import Comparison
-from grader.checks.differences import Subject, differences
+from grader.checks.differences import differences
 from grader.checks.structure import leaves, members
+from grader.checks.subjects import Subject
 from grader.checks.tolerance import Margins
 from grader.edits.edit import Kind
 from grader.intake.program import Program
