@@ -53,7 +53,7 @@ class Asker:
 
     def compare(self, call: Call, right: Outcome) -> None:
         findings, outcome = self.findings, None
-        findings.last_call = call.names, call.arguments
+        findings.last_call = tuple(call.names), call.arguments
         # It stays like this if the reply cannot be read.
         findings.comparisons.append(Comparison(call, right, None, has_failed=True))
         try:
@@ -83,5 +83,5 @@ class Asker:
         return self._to_reference
 
 
-def parameters_of(probe: Callable[..., object]) -> Sequence[str]:
+def parameters_of(probe: Callable[..., object]) -> tuple[str, ...]:
     return probe.__code__.co_varnames[1 : probe.__code__.co_argcount]

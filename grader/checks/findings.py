@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import chain, count, islice
 
 from grader.checks.comparison import Comparison
 from grader.checks.failures import Failure, show
 from grader.result import Chart
 from grader.sandbox.arguments import unpack_arguments
+
+PackedCall = tuple[tuple[str, ...], bytes]  # the names of the arguments, and their values
 
 
 @dataclass
@@ -21,7 +24,7 @@ class Findings:
     # The first comparison that failed. It is raised when the check ends, so that the later ones still run.
     mismatch: Failure | None = None
     # Packed, so that the report shows what was sent, whatever the check does to it afterwards.
-    last_call: tuple[Sequence[str], bytes] | None = None
+    last_call: PackedCall | None = None
     given: bytes | None = None
     input_of_mismatch: str = ""
     given_by_chart: dict[str, bytes | None] = field(default_factory=dict)  # by the chart's title
@@ -32,20 +35,28 @@ class Findings:
 
     def inputs(self) -> dict[str, object]:
         """What the check says that it gave, or else the arguments of its last call."""
-        if self.given is not None:
-            return dict(unpack_arguments(self.given))
-        if not self.last_call:
-            return {}
-        arguments, keywords = unpack_arguments(self.last_call[1])
-        names = argument_names(self.last_call[0], len(arguments))
-        return {**dict(zip(names, arguments, strict=True)), **keywords}
+        return _unpacked(self.given, self.last_call)
 
     def shown_input(self) -> str:
-        lines = (
-            f"{name} = {show(value)}".replace("\n", "\n   " + " " * len(name))
-            for name, value in self.inputs().items()
-        )
-        return "\n".join(lines)
+        return _shown(self.given, self.last_call if self.given is None else None)
+
+
+def _unpacked(given: bytes | None, call: PackedCall | None) -> dict[str, object]:
+    if given is not None:
+        return dict(unpack_arguments(given))
+    if not call:
+        return {}
+    arguments, keywords = unpack_arguments(call[1])
+    return {**dict(zip(argument_names(call[0], len(arguments)), arguments, strict=True)), **keywords}
+
+
+@lru_cache(maxsize=1)  # the search for a faulty line fails on one input again and again
+def _shown(given: bytes | None, call: PackedCall | None) -> str:
+    lines = (
+        f"{name} = {show(value)}".replace("\n", "\n   " + " " * len(name))
+        for name, value in _unpacked(given, call).items()
+    )
+    return "\n".join(lines)
 
 
 def argument_names(parameters: Sequence[str], number: int) -> list[str]:

@@ -72,7 +72,7 @@ def _inspect(function: FunctionType, callers: tuple[CodeType, ...]) -> Probe:
             raise refusal(line, f"and '{name}' call each other")
         else:
             probes[name] = ship(value, callers)
-    return Probe(marshal.dumps(_anonymous(code)), modules, probes, pack_arguments((None, None)))
+    return Probe(marshal.dumps(_anonymous(code)), modules, probes)
 
 
 _ASSERT_FROM_3_14 = ("LOAD_COMMON_CONSTANT", "AssertionError")

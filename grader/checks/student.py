@@ -30,7 +30,7 @@ class Student(Asker):
     def call(self, /, *arguments: object, **keywords: object) -> Any:
         """Calls the step's function on copies of the arguments."""
         request = Run(None, pack_arguments((arguments, keywords)))
-        self.findings.last_call = (self._parameters, request.arguments)
+        self.findings.last_call = (tuple(self._parameters), request.arguments)
         return self._send(request)
 
     def run(self, probe: Callable[..., object], /, *arguments: object, **keywords: object) -> Any:

@@ -17,7 +17,7 @@ from grader.files import write_atomically
 from grader.judge.start import open_judges
 from grader.result import Result
 from grader.sandbox.policy import Policy
-from grader.sandbox.scratch import run_folder
+from grader.sandbox.run_folder import run_folder
 
 if TYPE_CHECKING:
     from grader.judge.grading import Judge

@@ -131,7 +131,7 @@ class Listing:
         return self.code(max(line - reach, self._starts[part - 1]), min(line + reach, end))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
     file: str  # the graded one
     answers: dict[str, Answer]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import psutil
@@ -98,7 +98,7 @@ class Model:
                     raise
 
     def _start(self) -> Conversation:
-        script = Script(self._program.plan(self._step, extent=self._extent))
+        script = _script_of(self._program, self._step, self._extent)
 
         def converse() -> Conversation:
             self._conversation = Conversation(self._bench.take(script), self._program, script)
@@ -122,6 +122,11 @@ class Model:
         self._names |= self._extent.names
         self._conversation = None
         return True
+
+
+@lru_cache(maxsize=256)  # it is the same for every student
+def _script_of(program: Program, step: str, extent: Extent) -> Script:
+    return Script(program.plan(step, extent=extent))
 
 
 class Models:

@@ -31,7 +31,7 @@ from grader.manifest import mention
 from grader.result import Cause
 from grader.sandbox.client import Stopped
 from grader.sandbox.libraries import seed_everything
-from grader.sandbox.scratch import run_folder
+from grader.sandbox.run_folder import run_folder
 
 # They report, or keep files between runs.
 UNUSED_PLUGINS = """cacheprovider doctest faulthandler junitxml pastebin stepwise terminal

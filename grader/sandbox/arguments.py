@@ -16,8 +16,9 @@ import torch
 from numpy.lib.array_utils import byte_bounds
 
 from grader.errors import UsageError
-from grader.sandbox import records, tensors
+from grader.sandbox import records
 from grader.sandbox.packed import Opaque
+from grader.sandbox.tensors import bytes_of, is_dense, is_sparse, make_sparse, sparse_parts, with_autograd
 from grader.sandbox.values import RETURN_TYPES, type_name
 
 Layout = tuple[int, tuple[int, ...], tuple[int, ...]]  # the offset, the shape and the strides
@@ -74,16 +75,18 @@ class _ArgumentPickler(pickle.Pickler):
             raise _refusal("a tensor with a hook")
         data = tensor.detach().resolve_conj().resolve_neg()
         parts: tuple[Any, ...]
-        if tensors.is_sparse(data):
+        if is_sparse(data):
             is_coalesced = data.is_sparse and data.is_coalesced()
-            parts = str(data.layout), list(data.shape), tensors.sparse_parts(data), is_coalesced
-            make: Any = tensors.make_sparse
+            parts = str(data.layout), list(data.shape), sparse_parts(data), is_coalesced
+            make: Any = make_sparse
         else:
             layout = data.storage_offset(), tuple(data.shape), data.stride()
-            parts = self._memory_of(data), layout, data.dtype, tensors.bytes_of(_without_repeats(data))
+            parts = self._memory_of(data), layout, data.dtype, bytes_of(_without_repeats(data))
             make = _dense
         autograd = tensor.requires_grad, tensor.is_leaf, type(tensor) is torch.nn.Parameter
         grad = tensor.grad if tensor.is_leaf or tensor.retains_grad else None  # torch warns of any other
+        if grad is None and not (tensor.retains_grad or vars(tensor)):
+            return _tensor, (make, parts, *autograd)
         # As state, which pickle sets afterwards, since an attribute may lead back to the tensor.
         state = grad, tensor.retains_grad, vars(tensor)
         return _tensor, (make, parts, *autograd), state, None, None, _attach
@@ -164,7 +167,7 @@ def _refusal(what: str) -> UsageError:
 
 
 def _is_sendable(tensor: torch.Tensor) -> bool:
-    return tensors.is_dense(tensor) or tensors.is_sparse(tensor)
+    return is_dense(tensor) or is_sparse(tensor)
 
 
 def _is_simple(dtype: np.dtype) -> bool:
@@ -182,6 +185,8 @@ def _extent(owner: torch.Tensor | np.ndarray) -> tuple[int, int]:
 def _without_repeats(tensor: torch.Tensor) -> torch.Tensor:
     """An expanded tensor as it was before, since torch refuses to write to one."""
     strides = tensor.stride()
+    if 0 not in strides:
+        return tensor
     shape = [size if stride else min(size, 1) for size, stride in zip(tensor.shape, strides, strict=True)]
     return tensor.as_strided(shape, strides)
 
@@ -197,7 +202,7 @@ def _dense(memory: torch.UntypedStorage, layout: Layout, dtype: torch.dtype, con
 def _tensor(make: Any, parts: tuple[Any, ...], requires_grad: bool, is_leaf: bool, is_parameter: bool) -> Any:
     if is_parameter:
         return torch.nn.Parameter(make(*parts), requires_grad)
-    return tensors.with_autograd(make(*parts), requires_grad, is_leaf)
+    return with_autograd(make(*parts), requires_grad, is_leaf)
 
 
 def _attach(tensor: torch.Tensor, state: tuple[torch.Tensor | None, bool, dict[str, object]]) -> None:
@@ -233,7 +238,7 @@ def _return_type(name: str, items: tuple[object, ...]) -> Any:
 # Pickle asks about the functions and classes that it is to call, too.
 _MAKERS = (
     *(*PLAIN, torch.UntypedStorage, np.dtype),
-    *(_tensor, _dense, tensors.make_sparse, _attach, _array, _scalar, _objects),
+    *(_tensor, _dense, make_sparse, _attach, _array, _scalar, _objects),
     *(_return_type, _make_class, records.recall, records.remake),
 )
 _MAKER_IDS = frozenset(map(id, _MAKERS))

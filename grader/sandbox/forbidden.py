@@ -3,7 +3,7 @@
 import builtins
 import re
 import sys
-from functools import cache, cached_property
+from functools import cache
 from types import BuiltinFunctionType, ModuleType
 from typing import Any
 
@@ -51,7 +51,7 @@ class Rule:
             return False
         if isinstance(self._target, ModuleType):
             inside = f"{home}.".startswith(f"{self.text}.")
-            return inside or (isinstance(thing, BuiltinFunctionType) and id(thing) in self._offered)
+            return inside or (isinstance(thing, BuiltinFunctionType) and id(thing) in _offered(self._target))
         if (home == _INITIALISERS) != self.text.startswith(_INITIALISERS):
             return False
         return thing is self._target or _DECORATION.sub("", str(getattr(thing, "__name__", ""))) == self.name
@@ -63,15 +63,6 @@ class Rule:
         for name in self._path[1:]:
             found = getattr(found, "__dict__", {}).get(name)
         return found
-
-    @cached_property
-    def _offered(self) -> set[int]:
-        """Compiled functions do not know their module: F.linear says that it is torch._C._nn's."""
-        members = [self._target, *vars(self._target).values()]
-        modules = [
-            m for m in members if type(m) is ModuleType and f"{m.__name__}.".startswith(f"{self.text}.")
-        ]
-        return {id(vars(m).get(name)) for m in modules for name in vars(m).get("__all__", vars(m))}
 
 
 class LoopRule(Rule):
@@ -86,6 +77,14 @@ class LoopRule(Rule):
             _home(thing).startswith("torch") and getattr(thing, "__name__", "") in _FOR_EACH_ENTRY
         )
         return is_of_a_tensor or any(rule.covers(thing) for rule in self._rules)
+
+
+@cache
+def _offered(module: ModuleType) -> set[int]:
+    """Compiled functions do not know their module: F.linear says that it is torch._C._nn's."""
+    members = [each for each in (module, *vars(module).values()) if type(each) is ModuleType]
+    inside = [each for each in members if f"{each.__name__}.".startswith(f"{module.__name__}.")]
+    return {id(vars(each).get(name)) for each in inside for name in vars(each).get("__all__", vars(each))}
 
 
 @cache

@@ -20,6 +20,7 @@ import msgspec
 from grader.errors import GraderFault
 from grader.sandbox import scratch
 from grader.sandbox.policy import CAN_FORK, Policy, file_rights, will_confine
+from grader.sandbox.run_folder import require_room, run_folder
 from grader.sandbox.wire import Settings
 
 # More threads, or a visible GPU, would break every later fork.
@@ -66,7 +67,7 @@ class Forker:
         self.idle: defaultdict[tuple[int, tuple[bool, bool]], list[socket.socket]] = defaultdict(list)
 
     def start(self, holds_reference: bool, plots: bool) -> Process:
-        scratch.require_room(self.folder)
+        require_room(self.folder)
         kind = (
             plots,
             holds_reference and self.user is not None,
@@ -77,7 +78,7 @@ class Forker:
             facts, (channel, crash_log), _, _ = socket.recv_fds(line, 4096, 2)
             pid, folder = msgspec.json.decode(facts)
         except (OSError, ValueError):
-            scratch.require_room(self.folder)
+            require_room(self.folder)
             raise GraderFault(f"The sandbox could not start. {last_line(self.log)}") from None
 
         def kill(wait: bool) -> int:
@@ -120,7 +121,7 @@ class Spawner:
         self.spare = self._spawn()
 
     def start(self, holds_reference: bool, plots: bool) -> Process:
-        scratch.require_room(self.settings.folder)
+        require_room(self.settings.folder)
         process, self.spare = self.spare, self._spawn()
         return _checking_room(process, self.settings.folder)
 
@@ -167,7 +168,7 @@ def open_launcher(warm: tuple[str, ...], memory_mb: int, policy: Policy) -> Iter
     confine = will_confine(policy)
     imitate = not confine and policy.confine != "off"
     readable, hide = file_rights(policy)
-    with scratch.run_folder() as folder:
+    with run_folder() as folder:
         settings = Settings(str(folder), warm, memory_mb, confine, imitate, policy.user, readable, hide)
         launcher = Forker(settings) if CAN_FORK else Spawner(settings)
         with closing(launcher):
@@ -179,7 +180,7 @@ def _checking_room(process: Process, folder: str) -> Process:
 
     def kill(wait: bool) -> int:
         try:
-            scratch.require_room(folder)  # first, since the end of a sandbox frees its files
+            require_room(folder)  # first, since the end of a sandbox frees its files
         finally:
             status = process.kill(wait)
         return status

@@ -9,6 +9,8 @@ from grader.sandbox import wire
 from grader.sandbox.arguments import pack_arguments
 from grader.sandbox.worker import Worker
 
+# Not the assignment's own rules: a template is told nothing of the course.
+OFTEN_FORBIDDEN = ("torch.nn", "torch.optim", "torch.utils.data", "torch.autograd")
 COMMON_OPERATIONS = """def rehearse(X):
     import io, random, symtable
     symtable.symtable("lambda x: f(x)", "<call>", "eval").get_children()[0].get_symbols()
@@ -37,9 +39,9 @@ COMMON_OPERATIONS = """def rehearse(X):
 def rehearse() -> None:
     statements = [Statement(1, "import torch"), Statement(2, COMMON_OPERATIONS, step="rehearse")]
     code = marshal.dumps((lambda code, X: code.answer(X)).__code__)
-    probe = wire.Probe(code, {"torch": "torch:"}, {}, pack_arguments((None, None)))
+    probe = wire.Probe(code, {"torch": "torch:"}, {})
     run = wire.Run(probe, pack_arguments(([torch.ones(4, 3)], {})), seed=0)
-    load = wire.Load("rehearse", statements, {"": ""}, 0, forbid=("torch.optim",))
+    load = wire.Load("rehearse", statements, {"": ""}, 0, forbid=OFTEN_FORBIDDEN)
     orders: list[wire.Order] = [wire.Preload(["torch"], []), load, wire.Execute(len(statements)), run]
     worker = Worker()
     # Python specialises a function's instructions only after several calls.

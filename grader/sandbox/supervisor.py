@@ -72,7 +72,7 @@ class Supervisor:
             finally:
                 status = _end(current.pid)
             # In a fork, or the files' names would stay in memory for later sandboxes.
-            if self.folder.stat().st_mtime:
+            if self.folder.stat().st_mtime != scratch.UNTOUCHED:
                 os.waitpid(fork(partial(scratch.empty, self.folder)), 0)
             if not order:
                 return
@@ -90,9 +90,9 @@ class Supervisor:
         gc.freeze()
 
     def _offer(self, sandbox: _Forked) -> None:
+        os.utime(self.folder, (scratch.UNTOUCHED, scratch.UNTOUCHED))
         if self.holds_reference:  # it may not be able to write them
             self.fonts.put_in(self.folder)
-        os.utime(self.folder, (0, 0))
         with sandbox.channel, sandbox.crash_log:
             facts = msgspec.json.encode((sandbox.pid, str(self.folder)))
             socket.send_fds(self.line, [facts], [sandbox.channel.fileno(), sandbox.crash_log.fileno()])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from grader.sandbox import records, tensors
+from grader.sandbox import records
 from grader.sandbox.packed import (
     Array,
     Bytes,
@@ -23,6 +23,22 @@ from grader.sandbox.packed import (
     Packed,
     Seq,
     Sparse,
+)
+from grader.sandbox.tensors import (
+    DTYPE_NAMES,
+    SPARSE_DTYPES,
+    ReplyAllowance,
+    is_dense,
+    is_sparse,
+    numpy_dtype,
+    numpy_name,
+    pack_array,
+    pack_sparse,
+    pack_tensor,
+    torch_dtype,
+    unpack_array,
+    unpack_sparse,
+    unpack_tensor,
 )
 from grader.sandbox.wire import BadData, clip
 
@@ -52,7 +68,7 @@ _short = reprlib.Repr()
 _short.maxother = 300
 
 
-class _Budget(tensors.ReplyAllowance):
+class _Budget(ReplyAllowance):
     def __init__(self) -> None:
         super().__init__()
         self.items = MAX_ITEMS
@@ -94,8 +110,8 @@ class _ValuePacker:
     def pack(self, value: Any, depth: int) -> Packed:
         if isinstance(value, torch.Tensor):
             return self._tensor(value)
-        if isinstance(value, np.ndarray | np.generic) and tensors.numpy_name(value.dtype):
-            return tensors.pack_array(value, self.budget)
+        if isinstance(value, np.ndarray | np.generic) and numpy_name(value.dtype):
+            return pack_array(value, self.budget)
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int) and value.bit_length() < 64:
@@ -112,18 +128,18 @@ class _ValuePacker:
         if isinstance(value, bytes | bytearray):
             self.budget.take(len(value))
             return Bytes(bytes(value), isinstance(value, bytearray))
-        if isinstance(value, torch.dtype) and value in tensors.DTYPE_NAMES:
-            return DType(tensors.DTYPE_NAMES[value])
-        if isinstance(value, np.dtype) and tensors.numpy_name(value):
-            return DType(tensors.numpy_name(value), of_numpy=True)
+        if isinstance(value, torch.dtype) and value in DTYPE_NAMES:
+            return DType(DTYPE_NAMES[value])
+        if isinstance(value, np.dtype) and numpy_name(value):
+            return DType(numpy_name(value), of_numpy=True)
         return self._compound(value, depth)
 
     def _tensor(self, tensor: torch.Tensor) -> Packed:
-        if tensors.is_dense(tensor) and tensor.dtype in tensors.DTYPE_NAMES:
-            return tensors.pack_tensor(tensor, self.budget)
-        if tensors.is_sparse(tensor) and tensor.dtype in tensors.SPARSE_DTYPES and not self.sparing:
+        if is_dense(tensor) and tensor.dtype in DTYPE_NAMES:
+            return pack_tensor(tensor, self.budget)
+        if is_sparse(tensor) and tensor.dtype in SPARSE_DTYPES and not self.sparing:
             self.budget.spend(ITEMS_PER_SPARSE)
-            return tensors.pack_sparse(tensor, self.budget)
+            return pack_sparse(tensor, self.budget)
         return _opaque(tensor)
 
     def _compound(self, value: Any, depth: int) -> Packed:
@@ -206,17 +222,17 @@ def _origin(value: object, kept: object) -> Opaque:
 
 def _unpack(packed: Packed, budget: _Budget, depth: int) -> Any:
     if isinstance(packed, Array):
-        return tensors.unpack_tensor(packed, budget)
+        return unpack_tensor(packed, budget)
     if isinstance(packed, Seq | Map | Own):
         try:
             return _collection(packed, budget, depth)
         except (TypeError, ValueError, RuntimeError, LookupError, OverflowError):  # parts that do not fit
             raise BadData("It holds a malformed collection.") from None
     if isinstance(packed, NumPy):
-        return tensors.unpack_array(packed, budget)
+        return unpack_array(packed, budget)
     if isinstance(packed, Sparse):
         budget.spend(ITEMS_PER_SPARSE)
-        return tensors.unpack_sparse(packed, budget)
+        return unpack_sparse(packed, budget)
     if isinstance(packed, Bytes):
         return bytearray(packed.data) if packed.is_mutable else packed.data
     if isinstance(packed, LongInt):
@@ -226,7 +242,7 @@ def _unpack(packed: Packed, budget: _Budget, depth: int) -> Any:
     if isinstance(packed, Complex):
         return complex(packed.real, packed.imag)
     if isinstance(packed, DType):
-        return tensors.numpy_dtype(packed.name) if packed.of_numpy else tensors.torch_dtype(packed.name)
+        return numpy_dtype(packed.name) if packed.of_numpy else torch_dtype(packed.name)
     if isinstance(packed, Opaque):
         return Opaque(clip(packed.type, 100), clip(packed.text), packed.handle)
     return packed

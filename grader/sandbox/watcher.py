@@ -60,8 +60,7 @@ class Watcher:
         calls = bool(self._rules) and statement.line not in self._earlier_lines
         if calls or MAY_LOOK_INSIDE.search(source):
             return compile_watched(source, STUDENT_FILE, "exec", flags, self, calls=calls)
-        code: CodeType = compile(source, STUDENT_FILE, "exec", flags, dont_inherit=True)
-        return code
+        return _compile_as_it_is(source, flags)
 
     def start_judging(self, answer: object) -> None:
         """What the file calls as it loads is not the step's doing. But the answer may itself be forbidden."""
@@ -214,6 +213,12 @@ class Watcher:
         line = next((line for frame, line in frames if frame.f_code.co_filename == STUDENT_FILE), 0)
         self.breach = Breach("reach", line)
         raise PermissionError("This belongs to the grader.")
+
+
+@functools.lru_cache(maxsize=256)  # each step loads those that it uses again
+def _compile_as_it_is(source: str, flags: int) -> CodeType:
+    code: CodeType = compile(source, STUDENT_FILE, "exec", flags, dont_inherit=True)
+    return code
 
 
 def _frames() -> list[tuple[CodeType, int]]:

@@ -80,7 +80,7 @@ class Probe(Struct, frozen=True):
     code: bytes  # marshalled
     modules: dict[str, str]  # its global names, each with a "module:attribute" to import
     probes: dict[str, "Probe"]
-    defaults: bytes  # from pack_arguments
+    defaults: bytes = b""  # from pack_arguments, if it has any
 
 
 class Run(Struct, tag=True):

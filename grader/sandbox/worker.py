@@ -16,7 +16,6 @@ from typing import Any, NoReturn
 
 import torch
 
-from grader.sandbox import wire
 from grader.sandbox.arguments import unpack_arguments
 from grader.sandbox.backslashes import note_statements
 from grader.sandbox.examining import examine
@@ -25,7 +24,22 @@ from grader.sandbox.namespace import Namespace, StudentCode
 from grader.sandbox.problems import explain
 from grader.sandbox.values import pack
 from grader.sandbox.watcher import Watcher
-from grader.sandbox.wire import BadData, Execute, Load, Order, Preload, Probe, Problem, Reply, Request, Run
+from grader.sandbox.wire import (
+    HEADER,
+    MAX_TEXT,
+    BadData,
+    Execute,
+    Load,
+    Order,
+    Preload,
+    Probe,
+    Problem,
+    Reply,
+    Request,
+    Run,
+    decode_request,
+    frame,
+)
 
 MAX_FAILED = 20
 _exit = os._exit
@@ -40,7 +54,7 @@ class PrintedStart(io.RawIOBase):
         self.clear()
 
     def clear(self) -> None:
-        self.kept, self.room = b"", wire.MAX_TEXT
+        self.kept, self.room = b"", MAX_TEXT
 
     def writable(self) -> bool:
         return True
@@ -143,10 +157,10 @@ def serve(channel: socket.socket, crash_log: int) -> NoReturn:
     os._exit = exit_with_traceback
     worker, requests = Worker(), channel.makefile("rb")
     worker.watcher.guard_the_grader()
-    channel.sendall(wire.frame(Reply()))  # ready
-    while header := requests.read(wire.HEADER.size):
-        request = wire.decode_request(requests.read(*wire.HEADER.unpack(header)))
-        channel.sendall(wire.frame(worker.answer(request)))
+    channel.sendall(frame(Reply()))  # ready
+    while header := requests.read(HEADER.size):
+        request = decode_request(requests.read(*HEADER.unpack(header)))
+        channel.sendall(frame(worker.answer(request)))
     _exit(0)
 
 
@@ -166,7 +180,7 @@ def _rebuild(probe: Probe) -> types.FunctionType:
     scope: dict[str, object] = {"__builtins__": builtins, "__name__": "probe"}
     scope |= {name: _resolve(address) for name, address in probe.modules.items()}
     scope |= {name: _rebuild(other) for name, other in probe.probes.items()}
-    defaults, keyword_defaults = unpack_arguments(probe.defaults)
+    defaults, keyword_defaults = unpack_arguments(probe.defaults) if probe.defaults else (None, None)
     function = types.FunctionType(_load_code(probe.code), scope, argdefs=defaults)
     function.__kwdefaults__ = keyword_defaults
     scope.setdefault(function.__name__, function)
