@@ -112,7 +112,7 @@ def test_a_forged_reply_fails_its_step(results, name):
 
 
 def test_without_the_forgery_the_answer_s_own_fault_shows(results):
-    assert "shape of" in first_failure(results["unforged"], "linreg")["message"]
+    assert "shape should be" in first_failure(results["unforged"], "linreg")["message"]
 
 
 def test_values_replayed_from_a_report_earn_nothing(results, grade_class):
