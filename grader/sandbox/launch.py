@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -40,6 +40,8 @@ ENVIRONMENT = ONE_THREAD | {
 INHERITED = ["SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE"]
 if os.name == "nt":
     INHERITED.append("PATH")
+# Without fork: one for a step that fails, and one for the search. The answer keeps a core to itself.
+SPARES = 2 if (os.cpu_count() or 1) > 2 else 1
 
 
 @dataclass
@@ -114,50 +116,63 @@ class Forker:
 
 
 class Spawner:
-    """Starts a new interpreter for each sandbox, and keeps one warming, since that takes seconds."""
+    """Starts a new interpreter for each sandbox. That takes seconds, so some are started ahead."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings, self.folder = settings, settings.folder
-        self.spare = self._spawn()
+        self.spares = deque([_Spare(settings)])
 
     def start(self, holds_reference: bool, plots: bool) -> Process:
-        require_room(self.settings.folder)
-        process, self.spare = self.spare, self._spawn()
-        return _checking_room(process, self.settings.folder)
-
-    def _spawn(self) -> Process:
-        folder, token = tempfile.mkdtemp(dir=self.settings.folder), secrets.token_hex(16)
-        crash_log = tempfile.TemporaryFile()  # noqa: SIM115
-        child = _interpreter("serve_once", folder, subprocess.PIPE, crash_log)
-        with socket.create_server(("127.0.0.1", 0)) as server:
-            server.settimeout(120)
-            assert child.stdin
-            with child.stdin:
-                child.stdin.write(msgspec.json.encode((self.settings, server.getsockname()[1], token)))
-            try:
-                channel, lifeline = server.accept()[0], server.accept()[0]
-                hello = channel.recv(len(token) + 10, socket.MSG_WAITALL).decode(errors="replace")
-            except OSError:
-                hello = ""
-        if not hello.startswith(token):
-            child.kill()
-            raise GraderFault(f"The sandbox could not start. {last_line(crash_log)}")
-        channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-
-        def kill(wait: bool) -> int:
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(1 if wait else 0)  # it may be on its way out, with a status of its own
-            lifeline.close()
-            child.kill()
-            status = child.wait()
-            scratch.remove(Path(folder))
-            return status
-
-        # On Windows `child` may be only a launcher, so the process names itself.
-        return Process(int(hello[len(token) :]), channel, Path(folder), crash_log, lifeline.close, kill)
+        require_room(self.folder)
+        process = self.spares[0].connect()
+        self.spares.popleft()
+        while len(self.spares) < SPARES:
+            self.spares.append(_Spare(self.settings))
+        return _checking_room(process, self.folder)
 
     def close(self) -> None:
-        self.spare.kill(False)
+        for spare in self.spares:
+            spare.kill(False)
+
+
+class _Spare:
+    """An interpreter that imports its libraries while nobody waits for it."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._folder, self._token = tempfile.mkdtemp(dir=settings.folder), secrets.token_hex(16)
+        self._crash_log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._server = socket.create_server(("127.0.0.1", 0))
+        self._sockets = [self._server]  # it ends by itself when they are closed
+        # Not a pipe, which on Windows is too small to be written before it is read.
+        with tempfile.TemporaryFile() as order:
+            order.write(msgspec.json.encode((settings, self._server.getsockname()[1], self._token)))
+            order.seek(0)
+            self._child = _interpreter("serve_once", self._folder, order.fileno(), self._crash_log)
+
+    def connect(self) -> Process:
+        with self._server as server:
+            try:
+                server.settimeout(120)
+                channel, lifeline = server.accept()[0], server.accept()[0]
+                hello = channel.recv(len(self._token) + 10, socket.MSG_WAITALL).decode(errors="replace")
+            except OSError:
+                hello = ""
+        if not hello.startswith(self._token):
+            raise GraderFault(f"The sandbox could not start. {last_line(self._crash_log)}")
+        channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self._sockets.append(lifeline)
+        pid = int(hello[len(self._token) :])  # on Windows the child may be only a launcher
+        return Process(pid, channel, Path(self._folder), self._crash_log, lifeline.close, self.kill)
+
+    def kill(self, wait: bool) -> int:
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(1 if wait else 0)  # it may be on its way out, with a status of its own
+        for each in self._sockets:
+            each.close()
+        self._child.kill()
+        status = self._child.wait()
+        scratch.remove(Path(self._folder))
+        return status
 
 
 Launcher = Forker | Spawner
