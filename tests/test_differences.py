@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from grader.checks.differences import differences
 from grader.checks.failures import show
 from grader.checks.observing import read_value
-from grader.checks.subjects import Subject
+from grader.checks.subjects import Subject, as_subject
 from grader.checks.tolerance import Margins, Tolerance
 from grader.judge.literals import from_literal, to_literal
 
@@ -68,7 +68,6 @@ def test_the_kind_of_difference_is_named(expected, actual, words):
 @pytest.mark.parametrize(
     ("key", "part", "words"),
     [
-        ("@registered:w", "", "`w` is a tensor, but it should be a registered `nn.Parameter`."),
         ("@output", "[1]", "Something is wrong with the output. Look at its item `[1]`. Detail."),
         ("@after-call:x@eval:3", "[0]", "`x[0]` after the call. Detail. This is in call 3, in eval mode."),
         ("@own", "", "Something is wrong with `@own`. Detail."),
@@ -76,6 +75,26 @@ def test_the_kind_of_difference_is_named(expected, actual, words):
 )
 def test_a_key_of_the_library_is_put_into_words(key, part, words):
     assert Subject(key).at(part).says("Detail.").endswith(words)
+
+
+@pytest.mark.parametrize(
+    ("key", "expected", "actual", "sentence"),
+    [
+        ("@registered:w", True, False, "`w` is a tensor, but it should be a registered `nn.Parameter`."),
+        ("@shape:w", "(5,)", "(1,)", "The shape of `w` should be (5,), but it is (1,)."),
+        ("@further", "[]", "['extra']", "Your code has parameters that should not be there: ['extra']."),
+    ],
+)
+def test_how_a_module_is_built_takes_one_sentence_and_no_values(key, expected, actual, sentence):
+    margins = Margins(Tolerance(), [], {})
+    (failure,) = differences(expected, actual, Subject(key), margins)
+    assert (str(failure), show(failure.expected), show(failure.actual)) == (sentence, "", "")
+    assert not list(differences(expected, expected, Subject(key), margins))
+
+
+@pytest.mark.parametrize("name", ["the {two} results", "@output", 0])
+def test_an_author_s_name_stays_as_it_is(name):
+    assert as_subject(name).at("[1]").says() == f"Something is wrong with {name}. Look at its item `[1]`."
 
 
 def test_unrelated_numbers_show_no_pattern():

@@ -318,8 +318,10 @@ def test_a_pattern_matches_in_letter_case_where_the_system_would_ignore_it(tmp_p
     ("code", "is_typed"),
     [
         (r"open(r'.\data\rows.csv')", True),
-        (r"open(f'{folder}\\{name}')", True),
-        (r"open('\\'.join(parts))", True),
+        (r"open(f'data\\{name}')", True),
+        (r"open(folder + '\\rows.csv')", True),
+        (r"re.split(r'\r', Path('data/rows.csv').read_text())", False),
+        (r"print('\\' + command, Path('data', 'rows.csv').read_text())", False),
         (r"open(os.path.join('data', name)).name.split('\\')", False),
         (r"print(r'$\alpha$')", False),
     ],

@@ -35,7 +35,10 @@ def differences(expected: Any, actual: Any, subject: Subject, margins: Margins) 
     def failure(*details: str, about: Subject = subject) -> Failure:
         return Failure(about.says(*details), _quoted(expected), _quoted(actual))
 
-    if not _is_of_kind(expected, actual):
+    if fact := subject.fact(expected, actual):
+        if not _is_equal(expected, actual):
+            yield Failure(fact)
+    elif not _is_of_kind(expected, actual):
         yield failure(should_give(expected), gave(actual))
     elif _has_other_length(expected, actual):
         yield failure(f"The length should be {len(expected)}, but it is {len(actual)}.")

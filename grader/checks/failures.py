@@ -141,7 +141,7 @@ def _kind_sentences(value: object) -> tuple[str, str]:
     if isinstance(value, list | tuple):
         name = "list" if isinstance(value, list) else "tuple"
         return (
-            f"Your code should give a `{name}` of length {len(value)}.",
+            f"Your code should give a list or tuple of length {len(value)}.",
             f"Instead, it gave a `{name}` of length {len(value)}.",
         )
     name = (

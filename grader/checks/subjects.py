@@ -7,12 +7,12 @@ NAMED = "Something is wrong with {}."  # by the course's author
 AFTER_CALL = "Something is wrong with `{}` after the call."
 GRADIENT = "Something is wrong with the gradient of `{}`."
 RESULT = "Something is wrong with the result."
+ITEM = "Look at its item `{}`."
 OUTPUT = "Something is wrong with the output."
 
 # The library's probes name what they saw by a key, "@topic:name" or "@topic:name@moment:number".
 # Keys are recorded and compared, so they hold no words for the student.
 _TOPICS = {
-    "shape": "Something is wrong with the shape of `{}`.",
     "output": OUTPUT,
     "after-call": AFTER_CALL,
     "gradient": GRADIENT,
@@ -22,11 +22,12 @@ _TOPICS = {
     "change": "Something is wrong with the change of `{}`.",
     "after-step": "Something is wrong with `{}` after the step.",
 }
-_FACTS = {  # which need no second sentence
-    "parameter": "Your code has no parameter with the name `{}`.",
-    "buffer": "Your code has no buffer with the name `{}`.",
-    "registered": "`{}` is a tensor, but it should be a registered `nn.Parameter`.",
-    "further": "Your code has parameters that should not be there.",
+_FACTS = {  # these say it all, so the two values are not shown
+    "parameter": "Your code has no parameter with the name `{name}`.",
+    "buffer": "Your code has no buffer with the name `{name}`.",
+    "registered": "`{name}` is a tensor, but it should be a registered `nn.Parameter`.",
+    "shape": "The shape of `{name}` should be {wanted}, but it is {given}.",
+    "further": "Your code has parameters that should not be there: {given}.",
 }
 _MOMENTS = {
     "train": "This is in call {}, in training mode.",
@@ -50,16 +51,26 @@ class Subject:
 
     def says(self, *details: str) -> str:
         """The message. Each detail is a whole sentence, or empty."""
-        opening = self.whole or self.sentence.format(self.code + self.part)
-        sentences = _about_key(self.code, self.part, details) or [opening, *details]
+        if self.sentence == NAMED:  # words, to which no index can be added
+            sentences = [NAMED.format(self.code), ITEM.format(self.part) if self.part else "", *details]
+        else:
+            opening = self.whole or self.sentence.format(self.code + self.part)
+            sentences = _about_key(self.code, self.part, details) or [opening, *details]
         return " ".join(filter(None, sentences))
+
+    def fact(self, wanted: object, given: object) -> str:
+        """The whole message, if this is one of the library's keys for how a module is built."""
+        topic, _, name = self.code[1:].partition(":")
+        if not self.code.startswith("@") or topic not in _FACTS or not isinstance(wanted, bool | str):
+            return ""
+        return _FACTS[topic].format(name=name, wanted=wanted, given=str(given)[:200])
 
 
 THE_RESULT = Subject("result", whole=RESULT, place="result")
 
 
 def as_subject(name: str | Subject) -> Subject:
-    return name if isinstance(name, Subject) else Subject(name, NAMED)
+    return name if isinstance(name, Subject) else Subject(str(name), NAMED)
 
 
 def _about_key(key: str, part: str, details: tuple[str, ...]) -> list[str]:
@@ -68,9 +79,7 @@ def _about_key(key: str, part: str, details: tuple[str, ...]) -> list[str]:
         return []
     what, _, when = key[1:].partition("@")
     (topic, _, name), (moment, _, number) = what.partition(":"), when.partition(":")
-    if topic in _FACTS:
-        return [_FACTS[topic].format(name)]
     if topic not in _TOPICS:
         return []
-    item = f"Look at its item `{part}`." if part and not name else ""
+    item = ITEM.format(part) if part and not name else ""
     return [_TOPICS[topic].format(name + part), item, *details, _MOMENTS.get(moment, "").format(number)]

@@ -5,7 +5,6 @@
 
 import ast
 import functools
-from collections.abc import Iterator
 
 from grader.intake.program import Statement
 
@@ -17,23 +16,20 @@ def note_statements(statements: list[Statement]) -> None:
 
 
 def has_typed_backslash(path: str) -> bool:
-    return "\\" in path and any(text in path for each in _loaded for text in _typed_in(each.source))
+    """Whether a string in the code is a part of the path, with a backslash and one of its names in full.
+
+    Without a whole name it may be anything: the pattern `\\d` is a part of `data\\digits.csv` too.
+    """
+    names = {name for name in path.split("\\") if len(name) > 1}
+    texts = (text for each in _loaded for text in _texts_with_a_backslash(each.source))
+    return "\\" in path and any(text in path and names.intersection(text.split("\\")) for text in texts)
 
 
 @functools.cache
-def _typed_in(source: str) -> list[str]:
+def _texts_with_a_backslash(source: str) -> list[str]:
     try:
-        texts = list(_texts(ast.parse(source)))
+        values = [node.value for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Constant)]
     except (SyntaxError, ValueError):
         return []
-    return [text.removeprefix(".\\") or text for text in texts if "\\" in text]
-
-
-def _texts(tree: ast.AST) -> Iterator[str]:
-    """A backslash alone counts only where it joins two things: `split` and `replace` are given one too."""
-    for node in ast.walk(tree):
-        is_joining = isinstance(node, ast.BinOp | ast.JoinedStr | ast.Attribute)
-        for child in ast.iter_child_nodes(node):
-            text = child.value if isinstance(child, ast.Constant) else None
-            if isinstance(text, str) and (is_joining or text != "\\"):
-                yield text
+    texts = [value.removeprefix(".\\") for value in values if isinstance(value, str)]
+    return [text for text in texts if "\\" in text]

@@ -16,6 +16,8 @@ _listdir, _scandir = os.listdir, os.scandir
 
 
 def list_folders_alike() -> None:
+    if _scandir in os.supports_fd:
+        os.supports_fd.update((_sorted_names, _SortedEntries))
     vars(os).update(listdir=_sorted_names, scandir=_SortedEntries)
     vars(fnmatch)["os"] = SimpleNamespace(path=posixpath)  # on Windows, `*.CSV` would find rows.csv
     for name in ("glob", "rglob"):
