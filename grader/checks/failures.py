@@ -118,40 +118,34 @@ def _show_collection(value: Collection[object], depth: int, items: int) -> str:
 
 def should_give(value: object) -> str:
     """The kind of thing that is right. `gave` follows it."""
-    return _kind_sentences(value)[0]
+    if value is None:
+        return "Your code should give None."
+    if isinstance(value, torch.Tensor):
+        return f"Your code should give a tensor of shape {tuple(value.shape)}."
+    if isinstance(value, np.ndarray):
+        return f"Your code should give a NumPy array of shape {value.shape}."
+    if isinstance(value, list | tuple):
+        return f"Your code should give a list or tuple of length {len(value)}."
+    return f"Your code should give a value of type `{_shown_type(value)}`."
 
 
 def gave(value: object) -> str:
-    return _kind_sentences(value)[1]
-
-
-def _kind_sentences(value: object) -> tuple[str, str]:
     if value is None:
-        return "Your code should give None.", "Instead, it gave None."
+        return "Instead, it gave None."
     if isinstance(value, torch.Tensor):
-        return (
-            f"Your code should give a tensor of shape {tuple(value.shape)}.",
-            f"Instead, it gave a tensor of shape {tuple(value.shape)}.",
-        )
+        return f"Instead, it gave a tensor of shape {tuple(value.shape)}."
     if isinstance(value, np.ndarray):
-        return (
-            f"Your code should give a NumPy array of shape {value.shape}.",
-            f"Instead, it gave a NumPy array of shape {value.shape}.",
-        )
+        return f"Instead, it gave a NumPy array of shape {value.shape}."
     if isinstance(value, list | tuple):
         name = "list" if isinstance(value, list) else "tuple"
-        return (
-            f"Your code should give a list or tuple of length {len(value)}.",
-            f"Instead, it gave a `{name}` of length {len(value)}.",
-        )
-    name = (
-        value.type
-        if isinstance(value, Opaque)
-        else class_name(value)
-        if is_record(value)
-        else type_name(value)
-    )
-    return f"Your code should give a value of type `{name}`.", f"Instead, it gave a value of type `{name}`."
+        return f"Instead, it gave a `{name}` of length {len(value)}."
+    return f"Instead, it gave a value of type `{_shown_type(value)}`."
+
+
+def _shown_type(value: object) -> str:
+    if isinstance(value, Opaque):
+        return value.type
+    return class_name(value) if is_record(value) else type_name(value)
 
 
 def wrong_shape(wanted: Sequence[int], given: Sequence[int]) -> str:

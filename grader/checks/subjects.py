@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-CODE = "Something is wrong with `{}`."
-NAMED = "Something is wrong with {}."  # by the course's author
-AFTER_CALL = "Something is wrong with `{}` after the call."
-GRADIENT = "Something is wrong with the gradient of `{}`."
+CODE = "Something is wrong with `{name}`."
+NAMED = "Something is wrong with {name}."  # by the course's author
+AFTER_CALL = "Something is wrong with `{name}` after the call."
+GRADIENT = "Something is wrong with the gradient of `{name}`."
 RESULT = "Something is wrong with the result."
-ITEM = "Look at its item `{}`."
+ITEM = "Look at its item `{part}`."
 OUTPUT = "Something is wrong with the output."
 
 # The library's probes name what they saw by a key, "@topic:name" or "@topic:name@moment:number".
@@ -17,10 +17,10 @@ _TOPICS = {
     "after-call": AFTER_CALL,
     "gradient": GRADIENT,
     "backward": "Something is wrong with the result of the backward pass.",
-    "after-backward": "Something is wrong with `{}` after the backward pass.",
-    "argument": "Something is wrong with the argument `{}` after the backward pass.",
-    "change": "Something is wrong with the change of `{}`.",
-    "after-step": "Something is wrong with `{}` after the step.",
+    "after-backward": "Something is wrong with `{name}` after the backward pass.",
+    "argument": "Something is wrong with the argument `{name}` after the backward pass.",
+    "change": "Something is wrong with the change of `{name}`.",
+    "after-step": "Something is wrong with `{name}` after the step.",
 }
 _FACTS = {  # these say it all, so the two values are not shown
     "parameter": "Your code has no parameter with the name `{name}`.",
@@ -30,9 +30,9 @@ _FACTS = {  # these say it all, so the two values are not shown
     "further": "Your code has parameters that should not be there: {given}.",
 }
 _MOMENTS = {
-    "train": "This is in call {}, in training mode.",
-    "eval": "This is in call {}, in eval mode.",
-    "step": "This is in step {} of the optimizer.",
+    "train": "This is in call {number}, in training mode.",
+    "eval": "This is in call {number}, in eval mode.",
+    "step": "This is in step {number} of the optimizer.",
 }
 
 
@@ -52,9 +52,10 @@ class Subject:
     def says(self, *details: str) -> str:
         """The message. Each detail is a whole sentence, or empty."""
         if self.sentence == NAMED:  # words, to which no index can be added
-            sentences = [NAMED.format(self.code), ITEM.format(self.part) if self.part else "", *details]
+            item = ITEM.format(part=self.part) if self.part else ""
+            sentences = [NAMED.format(name=self.code), item, *details]
         else:
-            opening = self.whole or self.sentence.format(self.code + self.part)
+            opening = self.whole or self.sentence.format(name=self.code + self.part)
             sentences = _about_key(self.code, self.part, details) or [opening, *details]
         return " ".join(filter(None, sentences))
 
@@ -81,5 +82,6 @@ def _about_key(key: str, part: str, details: tuple[str, ...]) -> list[str]:
     (topic, _, name), (moment, _, number) = what.partition(":"), when.partition(":")
     if topic not in _TOPICS:
         return []
-    item = ITEM.format(part) if part and not name else ""
-    return [_TOPICS[topic].format(name + part), item, *details, _MOMENTS.get(moment, "").format(number)]
+    item = ITEM.format(part=part) if part and not name else ""
+    closing = _MOMENTS.get(moment, "").format(number=number)
+    return [_TOPICS[topic].format(name=name + part), item, *details, closing]
