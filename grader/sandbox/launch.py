@@ -124,11 +124,11 @@ class Spawner:
 
     def start(self, holds_reference: bool, plots: bool) -> Process:
         require_room(self.folder)
-        process = self.spares[0].connect()
-        self.spares.popleft()
-        while len(self.spares) < SPARES:
-            self.spares.append(_Spare(self.settings))
-        return _checking_room(process, self.folder)
+        try:
+            return _checking_room(self.spares.popleft().connect(), self.folder)
+        finally:
+            while len(self.spares) < SPARES:
+                self.spares.append(_Spare(self.settings))
 
     def close(self) -> None:
         for spare in self.spares:
@@ -158,6 +158,7 @@ class _Spare:
             except OSError:
                 hello = ""
         if not hello.startswith(self._token):
+            self.kill(False)
             raise GraderFault(f"The sandbox could not start. {last_line(self._crash_log)}")
         channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._sockets.append(lifeline)
